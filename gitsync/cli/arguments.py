@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
-from gitsync.cli.commands import COMMANDS, Command
 from gitsync.cli.flags import Flag, switch
+from gitsync.cli.table import COMMANDS, Command
 from gitsync.model.errors import InputError
 from gitsync.model.findings import did_you_mean
 from gitsync.model.version import VERSION

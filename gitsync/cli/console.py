@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from gitsync.model.plan import Report
-from gitsync.model.secrets import redact
+from gitsync.runtime.secrets import redact
 
 FINE, CHANGES, ERROR, NOT_DONE = 0, 1, 2, 3
 
@@ -30,14 +30,14 @@ def colour() -> bool:
 
 
 def show_report(report: Report, output: str) -> None:
-    from gitsync.report import annotations, data, markdown, text
+    from gitsync.report import github, json_report, markdown, text
 
     if output == "text":
         show(text.render(report, width=width(), colour=colour()))
     elif output == "markdown":
         show(markdown.render(report))
     else:
-        show(data.render(report) if output == "json" else annotations.render(report))
+        show(json_report.render(report) if output == "json" else github.render(report))
 
 
 class _Format(logging.Formatter):

@@ -14,7 +14,7 @@ from itertools import pairwise
 
 from gitsync.cli import console
 from gitsync.cli.arguments import parse
-from gitsync.cli.commands import Command
+from gitsync.cli.table import Command
 from gitsync.model.errors import GitsyncError, Stopped
 from gitsync.model.plan import Report, Result
 
@@ -60,7 +60,7 @@ def _dispatch(command: Command, settings: Namespace) -> int:
     settings.stop = threading.Event()
     try:
         with _signals(settings.stop, wind_down=command.stoppable):
-            code: int = getattr(importlib.import_module(f"gitsync.cli.{module}"), function)(settings)
+            code: int = getattr(importlib.import_module(f"gitsync.cli.commands.{module}"), function)(settings)
             return code
     except GitsyncError as error:
         failure = error

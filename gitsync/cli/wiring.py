@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from gitsync.cluster import snapshot
 from gitsync.cluster.access import pod_namespace
-from gitsync.formats.limits import TOTAL_BYTES
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import InputError
+from gitsync.model.limits import TOTAL_BYTES
 from gitsync.model.live import LiveState
 from gitsync.model.record import Instance
-from gitsync.model.secrets import keep_secret, redact
-from gitsync.source.flagged import read_file
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.flagged import read_file
+from gitsync.runtime.secrets import keep_secret, redact
 from gitsync.source.git.settings import GitSettings
 from gitsync.sync.clusters import Clusters
 from gitsync.sync.sources import FolderSource, GitSource, Source, StreamSource

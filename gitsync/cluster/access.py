@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gitsync.model.errors import InputError
-from gitsync.model.secrets import keep_secret
+from gitsync.runtime.secrets import keep_secret
 
 _POOL_SIZE = 16
 

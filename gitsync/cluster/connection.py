@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from gitsync.cluster.access import Access
-from gitsync.model.deadline import Deadline
+from gitsync.kinds.kind import Resource
+from gitsync.kinds.table import RESOURCES
 from gitsync.model.errors import ClusterError
 from gitsync.model.objects import Object, Ref
 from gitsync.model.version import VERSION
-from gitsync.operators import credentials
-from gitsync.operators.kind import Resource
-from gitsync.operators.kinds import RESOURCES
+from gitsync.runtime import credentials
+from gitsync.runtime.deadline import Deadline
 
 ATTEMPTS = 5
 _TIMEOUTS = (10, 60)

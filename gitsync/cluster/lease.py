@@ -8,11 +8,11 @@ import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from gitsync.model.deadline import Deadline
+from gitsync.kinds.kind import Resource
 from gitsync.model.errors import ClusterError, GitsyncError
 from gitsync.model.objects import Object, mapping
 from gitsync.model.record import Instance
-from gitsync.operators.kind import Resource
+from gitsync.runtime.deadline import Deadline
 
 log = logging.getLogger(__name__)
 LEASES = Resource("Lease", "coordination.k8s.io/v1", "leases", namespaced=True)

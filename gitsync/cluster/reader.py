@@ -11,14 +11,14 @@ from gitsync.cluster.access import Access
 from gitsync.cluster.connection import ATTEMPTS, Connection, path_of, ref_path
 from gitsync.cluster.lease import LEASES
 from gitsync.cluster.stored import Stored
-from gitsync.model.deadline import Deadline
+from gitsync.kinds.kind import Kind, Resource
+from gitsync.kinds.schema import essentials
+from gitsync.kinds.table import KINDS, RESOURCES
 from gitsync.model.errors import ClusterError
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Object, Ref, dig, mapping, mappings
 from gitsync.model.record import Instance
-from gitsync.operators.kind import Kind, Resource
-from gitsync.operators.kinds import KINDS, RESOURCES
-from gitsync.operators.schema import essentials
+from gitsync.runtime.deadline import Deadline
 
 _PAGE = "500"
 _AT_ONCE = 4

@@ -6,11 +6,11 @@ from dataclasses import replace
 from datetime import datetime
 
 from gitsync.cluster import codec
+from gitsync.kinds.table import KINDS, RESOURCES
 from gitsync.model.errors import InputError
 from gitsync.model.live import SNAPSHOT_KIND, LiveState
 from gitsync.model.objects import Object, Ref
 from gitsync.model.record import Control, Instance, Record
-from gitsync.operators.kinds import KINDS, RESOURCES
 
 VERSION = 1
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gitsync.cluster import codec
+from gitsync.kinds.table import KINDS
 from gitsync.model.errors import ClusterError
 from gitsync.model.objects import Object, Ref, labels
 from gitsync.model.record import Control, Instance, Record
-from gitsync.operators.kinds import KINDS
 
 
 @dataclass(frozen=True)

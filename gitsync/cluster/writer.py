@@ -13,13 +13,13 @@ from gitsync.cluster.access import Access
 from gitsync.cluster.connection import ATTEMPTS, Connection, path_of, pause, ref_path, transient
 from gitsync.cluster.lease import LEASES, Lease
 from gitsync.cluster.stored import Stored
-from gitsync.model.deadline import Deadline
+from gitsync.kinds.kind import Resource
+from gitsync.kinds.table import KINDS
 from gitsync.model.errors import ClusterError
 from gitsync.model.objects import Object, Ref, dig, labels
 from gitsync.model.record import Control, Instance, Record
 from gitsync.model.write import MANAGER, Write
-from gitsync.operators.kind import Resource
-from gitsync.operators.kinds import KINDS
+from gitsync.runtime.deadline import Deadline
 
 # For what has to be done even though the pass is out of time: noting why, and freeing the Lease.
 GRACE_SECONDS = 5

@@ -11,11 +11,11 @@ from urllib.request import getproxies, proxy_bypass
 import urllib3
 
 from gitsync.forge.context import Context
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import ForgeError, InputError
 from gitsync.model.objects import Object, dig
-from gitsync.model.secrets import keep_secret, redact
 from gitsync.model.version import VERSION
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.secrets import keep_secret, redact
 
 T = TypeVar("T")
 _PAUSES = (0.5, 1.0, 2.0)

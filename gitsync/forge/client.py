@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from gitsync.forge.api import Api, Refusal
 from gitsync.forge.context import Context
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import ForgeError
 from gitsync.model.objects import Object, dig
-from gitsync.model.secrets import redact
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.secrets import redact
 
 _DESCRIPTION_LIMIT = 140  # GitHub's; GitLab takes 255
 _LINK_LIMIT = 255  # GitLab's

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from gitsync.model.errors import InputError
 from gitsync.model.objects import dig
-from gitsync.model.secrets import keep_secret, redact
+from gitsync.runtime.secrets import keep_secret, redact
 
 _API_PATHS = {"github": "/api/v3", "gitlab": "/api/v4", "gitea": "/api/v1"}
 _PUBLIC_HOSTS = {"github.com": "github", "gitlab.com": "gitlab", "bitbucket.org": "bitbucket"}

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from gitsync.model.explanation import Applied, Case, Explanation, Source, Standing
 from gitsync.model.objects import Object, Ref
 from gitsync.model.words import counted, listed
-from gitsync.report.changes import place
-from gitsync.report.data import document
-from gitsync.report.layout import Line, Tone, column_for, page, row, titled, wrap
+from gitsync.report.json_report import document
+from gitsync.report.parts.changes import place
+from gitsync.report.parts.layout import Line, Tone, column_for, page, row, titled, wrap
 
 _TONES = {Standing.WINS: Tone.GREEN, Standing.MAY_WIN: Tone.YELLOW, Standing.LOSES: Tone.PLAIN}
 

@@ -6,17 +6,17 @@ from itertools import zip_longest
 
 from gitsync.model.plan import Report
 from gitsync.model.words import counted, listed
-from gitsync.report import progress
-from gitsync.report.changes import Member, clusters_of, group_lines, groups, objects_of, place
-from gitsync.report.clusters import on, sole_cluster
-from gitsync.report.findings import cause, merged
-from gitsync.report.impact import conclusion, hits, impact_rows
-from gitsync.report.layout import Line, Tone
+from gitsync.report.parts import progress
+from gitsync.report.parts.changes import Member, clusters_of, group_lines, groups, objects_of, place
+from gitsync.report.parts.clusters import on, sole_cluster
+from gitsync.report.parts.findings import cause, merged
+from gitsync.report.parts.impact import conclusion, hits, impact_rows
+from gitsync.report.parts.layout import Line, Tone
+from gitsync.report.parts.schedule import notices, step_rows
+from gitsync.report.parts.values import line_diff
+from gitsync.report.parts.verdict import outcomes, summary, verdict, writes
 from gitsync.report.quoting import code, fenced, html_code, prose, table_row
-from gitsync.report.schedule import notices, step_rows
 from gitsync.report.text import CONFIG_CHANGE
-from gitsync.report.values import line_diff
-from gitsync.report.verdict import outcomes, summary, verdict, writes
 
 _WIDTH = 96  # what a comment's code block shows without scrolling
 _MOST_IMPACT_ROWS = 30

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from gitsync.report.layout import safe
+from gitsync.report.parts.layout import safe
 
 _ORDINARY = re.compile(
     r"""[("']?(?:[A-Za-z0-9]+(?:[-/'][A-Za-z0-9]+)*|\d\d:\d\d|gitsync\.yaml)["')]*[,;:.?]?|->"""

@@ -1,15 +1,15 @@
 """A report for a terminal or a log."""
 
 from gitsync.model.plan import Effect, Report, Result
-from gitsync.report import progress
-from gitsync.report.changes import change_sections, cluster_heading
-from gitsync.report.clusters import distinct, named_plans, on, sole_cluster
-from gitsync.report.findings import finding_lines, merged
-from gitsync.report.impact import conclusion, hits, impact_rows
-from gitsync.report.layout import Line, Tone, column_for, page, row, safe, titled, wrap
-from gitsync.report.schedule import approve_command, notices, step_rows, wait_text
-from gitsync.report.values import line_diff
-from gitsync.report.verdict import outcomes, summary, writes
+from gitsync.report.parts import progress
+from gitsync.report.parts.changes import change_sections, cluster_heading
+from gitsync.report.parts.clusters import distinct, named_plans, on, sole_cluster
+from gitsync.report.parts.findings import finding_lines, merged
+from gitsync.report.parts.impact import conclusion, hits, impact_rows
+from gitsync.report.parts.layout import Line, Tone, column_for, page, row, safe, titled, wrap
+from gitsync.report.parts.schedule import approve_command, notices, step_rows, wait_text
+from gitsync.report.parts.values import line_diff
+from gitsync.report.parts.verdict import outcomes, summary, writes
 
 CONFIG_CHANGE = "gitsync.yaml changes. It decides which clusters get what, and how fast."
 _EFFECT_TONES = {Effect.REPLACE: Tone.RED, Effect.REBOOT: Tone.YELLOW}

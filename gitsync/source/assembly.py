@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from gitsync.kinds.table import KINDS
 from gitsync.model.desired import Desired, DesiredState
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Ref
-from gitsync.operators.kinds import KINDS
+from gitsync.source.files.texts import check_totals
 from gitsync.source.library import Tuning, expand
-from gitsync.source.manifests import Manifests
-from gitsync.source.texts import check_totals
+from gitsync.source.manifests.parse import Manifests
 
 
 def assemble(

@@ -4,13 +4,13 @@ import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from gitsync.formats.yaml_reader import read_documents
+from gitsync.kinds.table import KINDS
 from gitsync.model.desired import Desired, Origin
 from gitsync.model.findings import Finding, Severity, errors
 from gitsync.model.objects import Ref, dig
-from gitsync.operators.kinds import KINDS
-from gitsync.source import names
-from gitsync.source.manifests import read_manifests
+from gitsync.source.manifests import names
+from gitsync.source.manifests.parse import read_manifests
+from gitsync.yaml.reader import read_documents
 
 _KINDS = KINDS["ConfigMap"].embeds
 

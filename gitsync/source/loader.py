@@ -5,18 +5,26 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from gitsync.model.config import CONFIG_FILE, DEFAULT_CLUSTER, ClusterConfig, Config
-from gitsync.model.deadline import Deadline
 from gitsync.model.desired import DesiredState, Repository
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, errors
 from gitsync.model.objects import Path
+from gitsync.runtime.deadline import Deadline
 from gitsync.source.assembly import assemble
-from gitsync.source.config import UNUSABLE, Settings, find_settings
+from gitsync.source.config.file import UNUSABLE, Settings, find_settings
+from gitsync.source.files.listing import (
+    Listing,
+    ignorer,
+    is_kustomization,
+    is_manifest,
+    is_under,
+    joined,
+    visible,
+)
+from gitsync.source.files.texts import TooMuch, check_size, check_totals, objects_at_least, text_of
+from gitsync.source.files.tree import Entry, EntryKind, Tree
 from gitsync.source.library import read_library, unused
-from gitsync.source.listing import Listing, ignorer, is_kustomization, is_manifest, is_under, joined, visible
-from gitsync.source.manifests import Manifests, read_manifests
-from gitsync.source.texts import TooMuch, check_size, check_totals, objects_at_least, text_of
-from gitsync.source.tree import Entry, EntryKind, Tree
+from gitsync.source.manifests.parse import Manifests, read_manifests
 
 
 def load(tree: Tree, path: str, deadline: Deadline, *, only: Collection[str] | None = None) -> Repository:

@@ -1,1 +1,1 @@
-"""One pass, and the loop that repeats it."""
+"""One pass: read, plan, execute, record."""

@@ -8,16 +8,16 @@ from datetime import timedelta
 from gitsync.cluster.access import warming_up
 from gitsync.cluster.writer import GRACE_SECONDS
 from gitsync.model.config import ClusterConfig, Config
-from gitsync.model.deadline import Deadline
 from gitsync.model.desired import Commit
 from gitsync.model.errors import GitsyncError, InputError
 from gitsync.model.findings import Finding, errors
 from gitsync.model.plan import Report, Result
-from gitsync.planning import fleet
-from gitsync.planning.schedule import Schedule
-from gitsync.planning.waves import Gate
+from gitsync.rollout import fleet
+from gitsync.rollout.schedule import Schedule
+from gitsync.rollout.waves import Gate
+from gitsync.runtime.deadline import Deadline
+from gitsync.sync.cluster_run import Herald, Member
 from gitsync.sync.clusters import Clusters, concurrently
-from gitsync.sync.member import Herald, Member
 from gitsync.sync.preview import offline_findings
 from gitsync.sync.sources import GitSource, Loaded
 

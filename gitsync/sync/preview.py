@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from gitsync.cluster.reader import missing_crd
+from gitsync.diff.base import as_if_synced, no_cluster
+from gitsync.diff.draft import Draft, Request, draft_of, validated
 from gitsync.model.config import DEFAULT_CLUSTER, ClusterConfig
-from gitsync.model.deadline import Deadline
 from gitsync.model.desired import DesiredState, Repository
 from gitsync.model.durations import format_duration
 from gitsync.model.errors import GitsyncError, InputError
@@ -14,12 +15,11 @@ from gitsync.model.findings import Finding, Severity, errors
 from gitsync.model.live import LiveState
 from gitsync.model.plan import Plan, Report, Result
 from gitsync.model.words import listed
-from gitsync.planning import fleet
-from gitsync.planning.base import as_if_synced, no_cluster
-from gitsync.planning.draft import Draft, Request, draft_of, validated
+from gitsync.rollout import fleet
+from gitsync.runtime.deadline import Deadline
 from gitsync.sync.clusters import Clusters, concurrently
+from gitsync.sync.reading import RECORD, survey
 from gitsync.sync.sources import Loaded
-from gitsync.sync.survey import RECORD, survey
 
 
 @dataclass(frozen=True)

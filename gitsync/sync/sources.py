@@ -4,17 +4,17 @@ import posixpath
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gitsync.diff.checks import sifted
+from gitsync.diff.draft import Request
 from gitsync.model.config import ClusterConfig, Config
-from gitsync.model.deadline import Deadline
 from gitsync.model.desired import Commit, Repository
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, Severity, errors
-from gitsync.planning.checks import sifted
-from gitsync.planning.draft import Request
+from gitsync.runtime.deadline import Deadline
 from gitsync.source import loader
-from gitsync.source.folder import FolderTree
+from gitsync.source.files.folder import FolderTree
+from gitsync.source.files.tree import Tree
 from gitsync.source.git.settings import GitSettings
-from gitsync.source.tree import Tree
 
 
 @dataclass(frozen=True)

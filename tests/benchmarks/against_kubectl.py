@@ -4,9 +4,9 @@ import tempfile
 import time
 from statistics import median
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.plan import Result
 from gitsync.model.record import Instance
+from gitsync.runtime.deadline import Deadline
 from gitsync.source.git.settings import GitSettings
 from gitsync.sync.clusters import Clusters
 from gitsync.sync.passes import Syncer

@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
+from gitsync.diff.draft import world_of
+from gitsync.kinds.table import RESOURCES
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Plan, Report
-from gitsync.operators.kinds import RESOURCES
-from gitsync.operators.topology import NODE_ROLE, standard_pool
-from gitsync.operators.world import Shift
-from gitsync.planning.draft import world_of
-from gitsync.planning.impact import assess
+from gitsync.nodes.impact import assess
+from gitsync.nodes.state import Shift
+from gitsync.nodes.topology import NODE_ROLE, standard_pool
 from gitsync.report import text
 from tests.benchmarks.measuring import GITSYNC, measure, table, typical
 from tests.support import manifests as m

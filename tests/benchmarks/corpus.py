@@ -3,8 +3,8 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from gitsync.formats.yaml_writer import dump
 from gitsync.sandbox import fleet
+from gitsync.yaml.writer import dump
 from tests.support import manifests as m
 
 

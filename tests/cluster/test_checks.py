@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from gitsync.formats.yaml_reader import read_documents
-from gitsync.operators.kinds import KINDS
+from gitsync.kinds.table import KINDS
 from gitsync.sandbox.definitions import STAND_INS
+from gitsync.yaml.reader import read_documents
 from tests.support.apiserver import UPSTREAM_CRDS
 from tests.support.manifests import NTO, config_map, kata, node_config, pool, profile, tuned, zone
 from tests.support.results import managed_writes, rules, synced

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gitsync.cli.tour import touring_on
+from gitsync.cli.demo import touring_on
 from gitsync.model.errors import GitsyncError
 from tests.support.manifests import config_map, pool, profile, tuned
 from tests.support.programs import program

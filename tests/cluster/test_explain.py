@@ -2,8 +2,8 @@
 
 import pytest
 
-from gitsync.formats.yaml_writer import dump
 from gitsync.sandbox import fleet
+from gitsync.yaml.writer import dump
 from tests.support import deploy
 from tests.support import manifests as m
 from tests.support.results import synced

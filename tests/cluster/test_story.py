@@ -1,6 +1,6 @@
 """From a pull request to the cluster and back, with a real Gitea and a real API server."""
 
-from gitsync.formats.yaml_writer import dump
+from gitsync.yaml.writer import dump
 from tests.support.gitea import gitea
 from tests.support.manifests import config_map, pool, profile, tuned
 from tests.support.results import managed_writes

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from gitsync.cli.layout import layout_files
+from gitsync.cli.new_repository import layout_files
 from tests.support import deploy
 
 

@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from gitsync.formats.yaml_reader import read_documents
 from gitsync.model.objects import dig
+from gitsync.yaml.reader import read_documents
 from tests.support.programs import program
 
 CHECKOUT = Path(__file__).parents[2]

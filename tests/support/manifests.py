@@ -1,6 +1,6 @@
 """Builders for the objects that tests put in Git."""
 
-from gitsync.formats.yaml_writer import dump
+from gitsync.yaml.writer import dump
 
 NTO = "openshift-cluster-node-tuning-operator"
 ROLE = "machineconfiguration.openshift.io/role"

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 
 from gitsync.cluster import snapshot
 from gitsync.cluster.reader import _condensed
+from gitsync.diff.base import as_if_synced
+from gitsync.diff.draft import Request, draft_of
+from gitsync.kinds.table import RESOURCES
 from gitsync.model.config import ClusterConfig, Config
 from gitsync.model.desired import Desired, DesiredState, Origin
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Ref, labels
-from gitsync.operators.kinds import RESOURCES
-from gitsync.planning.base import as_if_synced
-from gitsync.planning.draft import Request, draft_of
 from gitsync.sandbox import fleet
 from gitsync.sandbox.admin import identify
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import indent
 
-from gitsync.operators.kinds import KINDS
+from gitsync.kinds.table import KINDS
 from tests.support.manifests import ROLE, manifest
 
 PAGE = (Path(__file__).parents[2] / "docs" / "rules.md").read_text()

@@ -1,7 +1,7 @@
 """Small repositories on disk, and manifests to put in them."""
 
-from gitsync.model.deadline import Deadline
-from gitsync.source.folder import FolderTree
+from gitsync.runtime.deadline import Deadline
+from gitsync.source.files.folder import FolderTree
 from gitsync.source.loader import load
 
 TUNED = """\

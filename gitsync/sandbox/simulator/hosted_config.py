@@ -4,11 +4,11 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
-from gitsync.formats.yaml_reader import read_documents
 from gitsync.model.errors import GitsyncError
 from gitsync.model.objects import Object, dig, labels, mapping, mappings
 from gitsync.sandbox.simulator import performance, recommend, tuned_daemon
 from gitsync.sandbox.simulator.statuses import MCO, ROLE
+from gitsync.yaml.reader import read_documents
 
 ConfigMaps = Mapping[tuple[str, str], Object]
 

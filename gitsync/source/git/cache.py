@@ -16,8 +16,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import SourceError
+from gitsync.runtime.deadline import Deadline
 
 MOST_PACK_FILES = 60
 _UNUSED_SECONDS = 30 * 24 * 3600

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import SourceError
-from gitsync.model.secrets import redact
-from gitsync.source.process import Result, finish
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.process import Result, finish
+from gitsync.runtime.secrets import redact
 
 _CONFIG = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
 _ENVIRONMENT = {

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.desired import Commit
 from gitsync.model.errors import GitsyncError, SourceError
+from gitsync.runtime.deadline import Deadline
 from gitsync.source.git.command import Git
 from gitsync.source.git.objects import Checkout, CommitTree, check_ref, describe, find_commits, merge_base
 

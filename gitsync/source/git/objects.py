@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 from gitsync.model.desired import Commit
 from gitsync.model.errors import InputError, SourceError
+from gitsync.source.files.tree import Entry, EntryKind, Tree
 from gitsync.source.git.command import Git, complaint
-from gitsync.source.tree import Entry, EntryKind, Tree
 
 T = TypeVar("T")
 _KINDS = {"120000": EntryKind.SYMLINK, "160000": EntryKind.SUBMODULE}

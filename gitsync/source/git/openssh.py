@@ -5,7 +5,7 @@ import pwd
 import shlex
 from pathlib import Path
 
-from gitsync.source.flagged import read_file
+from gitsync.runtime.flagged import read_file
 from gitsync.source.git.settings import GitSettings
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import SourceError
+from gitsync.runtime.deadline import Deadline
 from gitsync.source.git.cache import Cache, overgrown, unusable
 from gitsync.source.git.command import Git
 from gitsync.source.git.objects import (

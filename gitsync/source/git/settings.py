@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from gitsync.model.secrets import keep_secret
+from gitsync.runtime.secrets import keep_secret
 
 # The second form of `login` is a password with an unescaped slash, which must not pass for a path.
 _URL = re.compile(

@@ -8,15 +8,15 @@ import os
 import re
 from pathlib import Path
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.desired import Commit
 from gitsync.model.errors import InputError, SourceError
-from gitsync.source.flagged import read_file
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.flagged import read_file
+from gitsync.runtime.process import Result, run, scratch
 from gitsync.source.git.objects import RawObject, describe
 from gitsync.source.git.openssh import identity
 from gitsync.source.git.settings import GitSettings
 from gitsync.source.git.transport import remote_failure
-from gitsync.source.process import Result, run, scratch
 
 _SIGNATURE = re.compile(rb"^(gpgsig(?:-sha256)?) (.*\n(?: .*\n)*)", re.M)
 _WHAT = "checking the commit's signature"

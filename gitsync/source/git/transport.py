@@ -8,14 +8,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import InputError, SourceError
-from gitsync.model.secrets import keep_secret
-from gitsync.source.flagged import read_file
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.flagged import read_file
+from gitsync.runtime.process import Result, scratch
+from gitsync.runtime.secrets import keep_secret
 from gitsync.source.git.command import Git, complaint
 from gitsync.source.git.openssh import ssh_command
 from gitsync.source.git.settings import GitSettings
-from gitsync.source.process import Result, scratch
 
 _SCHEMES = ("file", "git", "http", "https", "ssh")
 _CONFIG = {

@@ -5,21 +5,21 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from gitsync.formats.text import decode
-from gitsync.formats.yaml_reader import read_documents
-from gitsync.formats.yaml_writer import dump
 from gitsync.model.config import CONFIG_FILE
-from gitsync.model.deadline import Deadline
 from gitsync.model.desired import Origin
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Object, Ref, annotations, dig, mappings
 from gitsync.model.words import listed
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.text import decode
+from gitsync.source.files.listing import KUSTOMIZATIONS, is_kustomization, is_manifest
+from gitsync.source.files.tree import EntryKind, Tree
 from gitsync.source.kustomize.inputs import Files, inputs_of
 from gitsync.source.kustomize.origins import ANNOTATION, Tracer, name_of
 from gitsync.source.kustomize.program import kustomize
-from gitsync.source.listing import KUSTOMIZATIONS, is_kustomization, is_manifest
-from gitsync.source.tree import EntryKind, Tree
+from gitsync.yaml.reader import read_documents
+from gitsync.yaml.writer import dump
 
 _ORIGINS = "originAnnotations"
 _HASHED = re.compile(r"(.+)-[24-9bcdfghkmt]{10}")

@@ -11,14 +11,14 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from gitsync.formats.limits import FILE_BYTES, TOTAL_BYTES
-from gitsync.formats.text import decode
-from gitsync.formats.yaml_reader import Document, read_documents
 from gitsync.model.errors import InputError
+from gitsync.model.limits import FILE_BYTES, TOTAL_BYTES
 from gitsync.model.objects import Path
-from gitsync.source.listing import KUSTOMIZATIONS, joined, with_parents
-from gitsync.source.texts import LFS_POINTER
-from gitsync.source.tree import EntryKind, Tree
+from gitsync.runtime.text import decode
+from gitsync.source.files.listing import KUSTOMIZATIONS, joined, with_parents
+from gitsync.source.files.texts import LFS_POINTER
+from gitsync.source.files.tree import EntryKind, Tree
+from gitsync.yaml.reader import Document, read_documents
 
 _MOST_DEPTH = 50
 _URL = re.compile(r"(?i)git::|[a-z][a-z0-9+.-]*:/|[^/]*@[^/]*:|github\.com[/:]")

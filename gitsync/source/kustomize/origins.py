@@ -4,11 +4,11 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from gitsync.formats.yaml_reader import Document, read_documents
 from gitsync.model.desired import Origin
 from gitsync.model.objects import Object, Path, dig, mapping, mappings
+from gitsync.source.files.listing import joined
 from gitsync.source.kustomize.inputs import Files, Inputs, value_at
-from gitsync.source.listing import joined
+from gitsync.yaml.reader import Document, read_documents
 
 ANNOTATION = "config.kubernetes.io/origin"
 

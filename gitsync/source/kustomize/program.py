@@ -5,11 +5,11 @@ import re
 import shutil
 from collections.abc import Mapping
 
-from gitsync.formats.limits import TOTAL_BYTES
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import InputError
-from gitsync.model.secrets import redact
-from gitsync.source.process import run, scratch
+from gitsync.model.limits import TOTAL_BYTES
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.process import run, scratch
+from gitsync.runtime.secrets import redact
 
 _PROGRAMS = {"kustomize": "build", "kubectl": "kustomize", "oc": "kustomize"}
 _LONGEST_REASON = 600

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from gitsync.formats.yaml_reader import read_documents
 from gitsync.sandbox.admin import identify
+from gitsync.yaml.reader import read_documents
 from tests.support import deploy
 from tests.support import manifests as m
 from tests.support.programs import program

@@ -8,7 +8,7 @@ import signal
 import pytest
 import urllib3
 
-from gitsync.cli.layout import layout_files
+from gitsync.cli.new_repository import layout_files
 from gitsync.model.errors import ClusterError
 from gitsync.model.objects import dig
 from gitsync.sandbox import definitions, fleet

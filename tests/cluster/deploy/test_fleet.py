@@ -4,7 +4,7 @@ import contextlib
 import subprocess
 from datetime import UTC, datetime, timedelta
 
-from gitsync.cli.layout import layout_files
+from gitsync.cli.new_repository import layout_files
 from gitsync.model.objects import dig
 from tests.support import deploy
 from tests.support.programs import program

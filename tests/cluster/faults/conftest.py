@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitsync.model.deadline import Deadline
+from gitsync.runtime.deadline import Deadline
 from tests.cluster.faults.scenario import generation
 from tests.support import manifests as m
 from tests.support.forking import Forker

@@ -5,7 +5,7 @@ import os
 import threading
 from collections import Counter
 
-from gitsync.sync.loop import Loop
+from gitsync.daemon.loop import Loop
 from tests.cluster.faults.scenario import generation
 from tests.support.forking import descendants
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from gitsync.formats.yaml_reader import read_documents
 from gitsync.model.errors import ClusterError
 from gitsync.sandbox import fleet
 from gitsync.sandbox.definitions import STAND_INS
+from gitsync.yaml.reader import read_documents
 from tests.support.apiserver import UPSTREAM_CRDS
 
 OPEN = "x-kubernetes-preserve-unknown-fields"

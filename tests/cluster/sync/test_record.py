@@ -10,9 +10,9 @@ from gitsync.cluster.access import Access
 from gitsync.cluster.reader import Reader
 from gitsync.cluster.stored import Stored
 from gitsync.cluster.writer import Writer
-from gitsync.model.deadline import Deadline
 from gitsync.model.objects import Ref
 from gitsync.model.record import Instance, Managed, Record
+from gitsync.runtime.deadline import Deadline
 
 SAMPLE = Path(__file__).parents[2] / "formats/record-v1.json"
 

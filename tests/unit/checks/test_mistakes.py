@@ -8,8 +8,8 @@ from textwrap import dedent, indent
 
 import pytest
 
-from gitsync.formats.yaml_writer import dump
-from gitsync.operators.tuned.stock import generated_by
+from gitsync.tuned.stock import generated_by
+from gitsync.yaml.writer import dump
 from tests.support.manifests import NTO, config_map, manifest, pool, profile, tuned
 from tests.support.results import rules
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import gitsync
-from gitsync.formats import limits
-from gitsync.operators.tuned.text_checks import MOST_INCLUDES, MOST_SETTINGS
+from gitsync.kinds.tuned.text_checks import MOST_INCLUDES, MOST_SETTINGS
+from gitsync.model import limits
 from tests.support.rulebook import EXAMPLES, PAGE, assert_judged, examples
 
 HEADINGS = re.findall(r"^### (.+)", PAGE, re.MULTILINE)

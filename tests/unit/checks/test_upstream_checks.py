@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from gitsync.operators.kinds import KINDS
-from gitsync.operators.schema import essentials
+from gitsync.kinds.schema import essentials
+from gitsync.kinds.table import KINDS
 
 CRDS = Path(os.environ["GITSYNC_TEST_CRDS"])
 # What each file gives when it is validated alone.

@@ -8,7 +8,7 @@ import pytest
 import gitsync
 from gitsync.cli import flags
 from gitsync.cli.arguments import parse
-from gitsync.cli.commands import COMMANDS
+from gitsync.cli.table import COMMANDS
 from tests.support import manifests as m
 from tests.support.results import rules
 
@@ -63,7 +63,7 @@ def test_json_keeps_its_shape_when_a_command_fails(offline, argv):
 
 
 def test_a_crash_exits_2_without_a_traceback(offline, monkeypatch):
-    monkeypatch.setattr("gitsync.cli.previews.validate", lambda _: 1 // 0)
+    monkeypatch.setattr("gitsync.cli.commands.preview.validate", lambda _: 1 // 0)
     result = offline.run("validate", "-o", "json")
     assert (result.code, rules(result)) == (2, ["crash"])
 

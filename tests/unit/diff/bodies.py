@@ -2,7 +2,7 @@
 
 import copy
 
-from gitsync.formats.yaml_writer import dump
+from gitsync.yaml.writer import dump
 from tests.support.manifests import (
     ROLE,
     config_map,

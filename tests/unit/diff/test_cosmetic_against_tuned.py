@@ -2,8 +2,8 @@
 
 from random import Random
 
-from gitsync.operators.kinds import KINDS
-from gitsync.planning.changes import differences
+from gitsync.diff.compare import differences
+from gitsync.kinds.table import KINDS
 from tests.support import oracle
 from tests.support.manifests import tuned
 from tests.unit.tuned.generated import Chains

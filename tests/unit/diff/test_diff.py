@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import pytest
 
-from gitsync.formats.yaml_writer import dump
+from gitsync.yaml.writer import dump
 from tests.support.manifests import config_map, kata, machine_config, manifest, pool, profile, tuned
 from tests.support.results import rules
 

@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
+from gitsync.diff.compare import differences
+from gitsync.diff.edit import comparable
+from gitsync.kinds.table import KINDS
 from gitsync.model.objects import same
-from gitsync.operators.kinds import KINDS
-from gitsync.planning.changes import differences
-from gitsync.planning.edit import comparable
 from tests.support.manifests import pool
 from tests.support.planning import after_sync, draft, seeded
 from tests.support.results import rules

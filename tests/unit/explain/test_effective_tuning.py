@@ -2,10 +2,10 @@
 
 import pytest
 
+from gitsync.explain.effective import explain
 from gitsync.model.objects import Ref
-from gitsync.operators.topology import standard_pool
-from gitsync.operators.world import World
-from gitsync.planning.explain import explain
+from gitsync.nodes.state import World
+from gitsync.nodes.topology import standard_pool
 from gitsync.report.explanation import as_json, as_text
 from gitsync.sandbox import fleet
 from gitsync.sandbox.admin import identify

@@ -7,8 +7,8 @@ import pytest
 
 from gitsync.forge.client import State, connect
 from gitsync.forge.context import Context
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import ForgeError, InputError, Stopped
+from gitsync.runtime.deadline import Deadline
 from tests.support.forges import PULL, TOKEN, GitHub, GitLab, serving
 
 SHA = "a" * 40

@@ -5,7 +5,7 @@ import pytest
 
 from gitsync.forge.context import Context, ForgeSettings, for_review, for_sync
 from gitsync.model.errors import InputError
-from gitsync.model.secrets import redact
+from gitsync.runtime.secrets import redact
 
 HEAD, MERGE, BASE = "a" * 40, "b" * 40, "c" * 40
 TOKEN = "context-test-token"

@@ -4,13 +4,13 @@ from datetime import timedelta
 
 import pytest
 
+from gitsync.daemon.endpoints import Hook, serve
+from gitsync.daemon.loop import Loop
+from gitsync.daemon.metrics import Metrics
 from gitsync.forge.client import State, connect
 from gitsync.forge.context import ForgeSettings, for_sync
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import ForgeError
-from gitsync.sync.endpoints import Hook, serve
-from gitsync.sync.loop import Loop
-from gitsync.sync.metrics import Metrics
+from gitsync.runtime.deadline import Deadline
 from tests.support.gitea import gitea
 from tests.support.waiting import until
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import GitsyncError
+from gitsync.runtime.deadline import Deadline
 from gitsync.source.git.remote import fetch
 from gitsync.source.git.settings import GitSettings
 from tests.support.gitservers import commit, new_repository

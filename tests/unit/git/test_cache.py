@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from gitsync.model.deadline import Deadline
+from gitsync.runtime.deadline import Deadline
 from gitsync.source.git import cache as cache_module
 from gitsync.source.git.remote import fetch
 from gitsync.source.git.settings import GitSettings

@@ -1,7 +1,7 @@
 import pytest
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import SourceError
+from gitsync.runtime.deadline import Deadline
 from gitsync.source.git.local import base_of, head, top_level
 from tests.support.gitservers import commit, git, new_repository
 

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import SourceError
-from gitsync.source.process import run
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.process import run
 
 
 def shell(script, **options):

@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.desired import Commit
+from gitsync.runtime.deadline import Deadline
+from gitsync.source.files.tree import Entry, EntryKind
 from gitsync.source.git.remote import fetch
 from gitsync.source.git.settings import GitSettings
-from gitsync.source.tree import Entry, EntryKind
 from tests.support.gitservers import commit, git, new_repository
 
 

@@ -5,8 +5,8 @@ from unittest import mock
 
 import pytest
 
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import Stopped
+from gitsync.runtime.deadline import Deadline
 from gitsync.source.git.remote import fetch
 from gitsync.source.git.settings import GitSettings
 from tests.support.gitservers import TOKEN, https_server, silent_server, ssh_key, ssh_server

@@ -1,6 +1,6 @@
 """NodePools and their ConfigMaps. The expected answers are model-labelled."""
 
-from gitsync.formats.yaml_writer import dump
+from gitsync.yaml.writer import dump
 from tests.support.manifests import config_map, machine_config, manifest, pool, tuned
 from tests.unit.impact.scenario import Scenario as S
 from tests.unit.impact.scenario import (

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitsync.formats.yaml_writer import dump
 from gitsync.sandbox import fleet
+from gitsync.yaml.writer import dump
 from tests.support.manifests import ROLE, config_map, machine_config, manifest, pool, profile, tuned
 from tests.support.planning import patched
 

@@ -7,8 +7,8 @@ as uncertain. A name that starts with "trap" is a mistake that the rules invite.
 
 import pytest
 
+from gitsync.diff.base import as_if_synced, no_cluster
 from gitsync.model.findings import errors
-from gitsync.planning.base import as_if_synced, no_cluster
 from tests.support.planning import NOW, after_sync, desired, draft, seeded, through_snapshot
 from tests.unit.impact import hosted_table, machine_table, tuned_table
 from tests.unit.impact.scenario import Hit

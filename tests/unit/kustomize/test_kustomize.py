@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from gitsync.formats.yaml_reader import read_documents
-from gitsync.model.deadline import Deadline
 from gitsync.model.errors import InputError
+from gitsync.runtime.deadline import Deadline
+from gitsync.source.files.tree import Entry, EntryKind
 from gitsync.source.kustomize.build import build, choose
-from gitsync.source.tree import Entry, EntryKind
+from gitsync.yaml.reader import read_documents
 from tests.support.programs import program
 
 EXAMPLE = Path(__file__).parents[3] / "examples/kustomize"

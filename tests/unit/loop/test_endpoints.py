@@ -10,12 +10,12 @@ from datetime import timedelta
 import pytest
 import urllib3
 
+from gitsync.daemon.endpoints import BODY_LIMIT, Hook, serve
+from gitsync.daemon.listener import WORKERS
+from gitsync.daemon.loop import Clock, Loop
+from gitsync.daemon.metrics import Metrics
 from gitsync.model.errors import InputError
 from gitsync.model.plan import Report, Result
-from gitsync.sync.endpoints import BODY_LIMIT, Hook, serve
-from gitsync.sync.listener import WORKERS
-from gitsync.sync.loop import Clock, Loop
-from gitsync.sync.metrics import Metrics
 from tests.support.waiting import until
 
 MAIN = "refs/heads/main"

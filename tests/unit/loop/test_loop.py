@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import pytest
 
+from gitsync.daemon.loop import Clock, Loop
+from gitsync.daemon.metrics import Metrics
 from gitsync.model.errors import SourceError
 from gitsync.model.plan import Plan, Report, Result, Step, Wait
-from gitsync.model.secrets import keep_secret
-from gitsync.sync.loop import Clock, Loop
-from gitsync.sync.metrics import Metrics
+from gitsync.runtime.secrets import keep_secret
 
 SYNCED, FAILED, BUSY = (
     Report("sync", result=result) for result in (Result.SYNCED, Result.FAILED, Result.BUSY)
@@ -105,7 +105,7 @@ def test_only_a_pass_makes_the_loop_silent():
 
 @pytest.mark.parametrize("level", [logging.INFO, logging.DEBUG])
 def test_an_exception_is_a_failed_pass(caplog, level):
-    caplog.set_level(level, "gitsync.sync.loop")
+    caplog.set_level(level, "gitsync.daemon.loop")
     run = Run([KeyError(keep_secret("loop-test-secret")), SourceError("no branch", "push it"), SYNCED])
     assert run.pauses == [60, 120]
     assert run.metrics.registry.get_sample_value("gitsync_passes_total", {"result": "failed"}) == 2

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from gitsync.daemon.metrics import Metrics
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Action, Change, Effect, Phase, Plan, Progress, Report, Result
-from gitsync.sync.metrics import Metrics
 from tests.support.programs import program
 
 ROOT = Path(__file__).parents[3]

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from gitsync.model.plan import Report
-from gitsync.report.data import render
+from gitsync.report.json_report import render
 from tests.unit.report.samples import COMMIT, DIFF, DIGEST, ERROR, SYNC
 
 

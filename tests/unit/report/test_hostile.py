@@ -9,8 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gitsync.model.objects import Ref
-from gitsync.report import annotations, data, markdown, state, text
-from gitsync.report.verdict import verdict
+from gitsync.report import github, json_report, markdown, text
+from gitsync.report import status as state
+from gitsync.report.parts.verdict import verdict
 from tests.unit.report.samples import ERROR, STATUS, SYNC
 
 PIECES = [
@@ -71,15 +72,15 @@ def outside_fences(comment):
 @given(st.lists(HOSTILE, min_size=1, max_size=5))
 def test_no_control_character_or_command_gets_through(texts):
     report, status = poisoned(REPORT, texts), poisoned(STATUS, texts)
-    log, shown = annotations.render(report), [state.status_text([status]), state.history_text([status])]
-    for output in [log, *shown, text.render(report), markdown.render(report), data.render(report)]:
+    log, shown = github.render(report), [state.status_text([status]), state.history_text([status])]
+    for output in [log, *shown, text.render(report), markdown.render(report), json_report.render(report)]:
         assert output.endswith("\n")
         assert output.replace("\n", "").isprintable()
     assert all(line.isprintable() for line in [verdict(report), *text.progress_lines(report)])
     assert all(len(line) <= 80 for line in text.render(report).splitlines() if "gitsync approve" not in line)
     assert sum(line.lstrip().startswith("::") for line in log.splitlines()) == 1
     assert "##[" not in log
-    assert json.loads(data.render(report))["notes"] == list(report.notes)
+    assert json.loads(json_report.render(report))["notes"] == list(report.notes)
 
 
 @QUICK

@@ -6,7 +6,7 @@ import pytest
 
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Ref
-from gitsync.report import annotations, text
+from gitsync.report import github, text
 from gitsync.report.markdown import render
 from gitsync.report.quoting import prose, table_row
 from tests.unit.report.samples import ERROR, HELD, KATA, REPLACE, SYNC, WARNING, ZONE, diff_of
@@ -116,7 +116,7 @@ def test_a_report_that_just_fits_is_whole():
 def test_annotations_come_before_the_text():
     odd = Finding(Severity.WARNING, "odd", "100%\nsure", file="a,b:c.yaml")
     report = replace(diff_of(), findings=(odd, ERROR))
-    assert annotations.render(report) == (
+    assert github.render(report) == (
         f"::error file=a.yaml,line=9,title=dangling-reference::{ERROR.message}\n"
         "::warning file=a%2Cb%3Ac.yaml,title=odd::100%25%0Asure\n" + text.render(report)
     )
@@ -124,4 +124,4 @@ def test_annotations_come_before_the_text():
 
 def test_repository_text_is_no_workflow_command():
     report = diff_of(replace(KATA, fields=(replace(ZONE, heading="::add-mask::x ##[error]y"),)))
-    assert "\n    \\x3a:add-mask::x ##\\x5berror]y\n" in annotations.render(report)
+    assert "\n    \\x3a:add-mask::x ##\\x5berror]y\n" in github.render(report)

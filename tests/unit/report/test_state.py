@@ -6,7 +6,7 @@ from dataclasses import replace
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.record import Approval, Control, Order
 from gitsync.model.status import Status
-from gitsync.report.state import history_json, history_text, status_json, status_text
+from gitsync.report.status import history_json, history_text, status_json, status_text
 from tests.unit.report.samples import COMMIT, DIGEST, NOON, NOW, RECORD, STATUS
 
 LAST_DATA = {

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from gitsync.model import secrets
 from gitsync.model.objects import Ref
 from gitsync.model.plan import (
     Action,
@@ -19,8 +18,9 @@ from gitsync.model.plan import (
     Step,
     Wait,
 )
+from gitsync.report.parts.verdict import verdict
 from gitsync.report.text import progress_lines, render
-from gitsync.report.verdict import verdict
+from gitsync.runtime import secrets
 from tests.unit.report.samples import (
     DIFF,
     ERROR,

@@ -4,19 +4,19 @@ import json
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from gitsync.model.deadline import Deadline
+from gitsync.diff.draft import Request, draft_of
+from gitsync.kinds.table import RESOURCES
 from gitsync.model.findings import errors
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Ref
 from gitsync.model.record import Control, Instance, Order
-from gitsync.operators.kinds import RESOURCES
-from gitsync.planning import bookkeeping, fleet
-from gitsync.planning.draft import Request, draft_of
-from gitsync.planning.writes import batches, write_of
+from gitsync.rollout import bookkeeping, fleet
+from gitsync.rollout.writes import batches, write_of
+from gitsync.runtime.deadline import Deadline
 from gitsync.sandbox.simulator.simulator import Simulator
+from gitsync.source.files.tree import Entry, EntryKind
 from gitsync.source.loader import load
-from gitsync.source.tree import Entry, EntryKind
-from gitsync.sync import steering
+from gitsync.sync import control
 from tests.support.store import MemoryStore
 
 MONDAY_NOON = datetime(2030, 1, 7, 12, tzinfo=UTC)
@@ -89,7 +89,7 @@ class Bench:
         assert self.control, "the order names nothing that the record has"
 
     def approve(self, *, open_window=False):
-        self.order(steering.approve(self.schedule.standing.digest, open_window=open_window, ahead=False))
+        self.order(control.approve(self.schedule.standing.digest, open_window=open_window, ahead=False))
 
     def sync(self, writes=None):
         """Returns the result. With `writes`, the pass is killed after so many, to the record or not."""

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from gitsync.kinds import node_config
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Effect
 from gitsync.model.record import Watch
-from gitsync.operators import health, latency
-from gitsync.operators.seen import State
-from gitsync.operators.world import World
+from gitsync.nodes import health
+from gitsync.nodes.seen import State
+from gitsync.nodes.state import World
 from gitsync.sandbox.simulator import statuses
 from gitsync.sandbox.simulator.statuses import condition
 from tests.support import manifests as m
@@ -245,13 +246,13 @@ def test_medium_has_finished_only_once_the_control_plane_has(store, operator, re
     store.patch_status(operator, "", "cluster", statuses.latency(reason))
     assert health.observe(watched, world(store)).state is (State.DONE if finished else State.ROLLING)
     assert (
-        latency.KIND.not_yet(m.node_config(workerLatencyProfile=LOW), world(store), []) is None
+        node_config.KIND.not_yet(m.node_config(workerLatencyProfile=LOW), world(store), []) is None
     ) == finished
 
 
 def test_a_medium_that_someone_else_set_is_waited_for_too(store):
     store.apply(m.node_config(workerLatencyProfile=MEDIUM))
     store.patch(*WORKER, machine_pool("old", behind=4, busy=1))
-    assert "has not finished" in latency.KIND.not_yet(
+    assert "has not finished" in node_config.KIND.not_yet(
         m.node_config(workerLatencyProfile=LOW), world(store), []
     )

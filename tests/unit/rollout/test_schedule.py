@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from gitsync.model.plan import Phase, Result
-from gitsync.planning.fleet import outcome
+from gitsync.rollout.fleet import outcome
 from gitsync.sandbox.simulator.simulator import FAILURE
-from gitsync.sync import steering
+from gitsync.sync import control
 from tests.support import manifests as m
 from tests.unit.rollout.bench import Bench, Killed
 
@@ -61,7 +61,7 @@ def test_a_certain_rollout_that_never_starts_holds_until_it_is_dismissed():
     assert bench.sync() is Result.WAITING
     bench.now += timedelta(minutes=1)
     assert (bench.sync(), bench.phases["canary", "replace"]) == (Result.HELD, Phase.TIMED_OUT)
-    bench.order(steering.dismiss("canary"))
+    bench.order(control.dismiss("canary"))
     assert (bench.sync(), bench.written) == (Result.SYNCED, ["base-web"])
 
 
@@ -244,7 +244,7 @@ def failed_canary(**rollout):
 
 def test_a_dismissed_pool_no_longer_takes_up_the_budget():
     bench = failed_canary(maxDisruptedNodes=10)
-    bench.order(steering.dismiss("canary"))
+    bench.order(control.dismiss("canary"))
     assert (bench.sync(), bench.written) == (Result.SYNCED, ["base-web"])
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 
 from gitsync.model.config import Window
-from gitsync.planning.windows import is_open, next_opening
+from gitsync.rollout.windows import is_open, next_opening
 
 SATURDAY, SUNDAY, DAILY = {5}, {6}, range(7)
 PRAGUE = "Europe/Prague"

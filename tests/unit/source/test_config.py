@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from gitsync.formats.yaml_reader import read_documents
-from gitsync.formats.yaml_writer import dump
 from gitsync.model.config import ClusterConfig, Config, Rollout, Wave, Window
-from gitsync.source import config, config_rollout
-from gitsync.source.config import read_settings
+from gitsync.source.config import file as config
+from gitsync.source.config import rollout
+from gitsync.source.config.file import read_settings
+from gitsync.yaml.reader import read_documents
+from gitsync.yaml.writer import dump
 from tests.support.trees import replacements
 
 ROOT = Path(__file__).parents[3]
@@ -123,11 +124,11 @@ def test_the_schema_has_the_keys_that_are_read():
     assert {name: tuple(part["properties"]) for name, part in sections.items() if "properties" in part} == {
         "": config.KEYS,
         "cluster": config.CLUSTER_KEYS,
-        "rollout": config_rollout.ROLLOUT_KEYS,
-        "window": config_rollout.WINDOW_KEYS,
-        "wave": config_rollout.WAVE_KEYS,
-        "selector": config_rollout.SELECTOR_KEYS,
-        "term": config_rollout.TERM_KEYS,
+        "rollout": rollout.ROLLOUT_KEYS,
+        "window": rollout.WINDOW_KEYS,
+        "wave": rollout.WAVE_KEYS,
+        "selector": rollout.SELECTOR_KEYS,
+        "term": rollout.TERM_KEYS,
     }
 
 

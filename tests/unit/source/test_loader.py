@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from gitsync.formats import limits
-from gitsync.model.deadline import Deadline
+from gitsync.model import limits
 from gitsync.model.errors import InputError, Stopped
-from gitsync.source import manifests as parsing
-from gitsync.source.folder import FolderTree
+from gitsync.runtime.deadline import Deadline
+from gitsync.source.files.folder import FolderTree
 from gitsync.source.loader import load, load_config, load_stream
+from gitsync.source.manifests import parse as parsing
 from tests.support.programs import program
 from tests.support.trees import TUNED, loaded, manifests, pool, remarks, write
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gitsync.formats.yaml_reader import read_documents
-from gitsync.formats.yaml_writer import dump
 from gitsync.source.loader import load_stream
+from gitsync.yaml.reader import read_documents
+from gitsync.yaml.writer import dump
 from tests.support.trees import TUNED, config_map, loaded, manifests, pool, remarks, replacements
 
 VALUE = read_documents(TUNED)[0].value

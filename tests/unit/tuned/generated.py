@@ -3,7 +3,7 @@
 import os
 import re
 
-from gitsync.formats.ini import parse_profile
+from gitsync.tuned.ini import parse_profile
 
 _SCRAPS = (
     *("[main]", "[a]", "[ a ]", "[DEFAULT]", "[bootloader]", "[variables]", "[", "]", "[]", "k", "K", "v"),

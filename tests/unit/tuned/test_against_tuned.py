@@ -3,11 +3,11 @@
 import re
 from random import Random
 
-from gitsync.formats.ini import parse_profile
-from gitsync.operators.tuned.meaning import profile_order, profile_view
-from gitsync.operators.tuned.merge import resolve
-from gitsync.operators.tuned.stock import PLUGINS, STOCK
-from gitsync.operators.tuned.units import custom_layer
+from gitsync.tuned.ini import parse_profile
+from gitsync.tuned.meaning import profile_order, profile_view
+from gitsync.tuned.merge import resolve
+from gitsync.tuned.sections import custom_layer
+from gitsync.tuned.stock import PLUGINS, STOCK
 from tests.support import oracle
 from tests.unit.tuned.generated import Chains, as_parsed, scrambled
 

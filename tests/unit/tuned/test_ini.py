@@ -5,9 +5,9 @@ from random import Random
 import pytest
 from hypothesis import given, strategies
 
-from gitsync.formats.ini import Option, Repeat, parse_profile
-from gitsync.operators.tuned.meaning import profile_order, profile_view
-from gitsync.operators.tuned.merge import resolve
+from gitsync.tuned.ini import Option, Repeat, parse_profile
+from gitsync.tuned.meaning import profile_order, profile_view
+from gitsync.tuned.merge import resolve
 from tests.unit.tuned.generated import as_parsed, scrambled
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitsync.operators.tuned.meaning import profile_order, profile_view
+from gitsync.tuned.meaning import profile_order, profile_view
 
 
 @pytest.mark.parametrize(

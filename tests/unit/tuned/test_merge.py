@@ -2,12 +2,12 @@
 
 import pytest
 
-from gitsync.formats.ini import parse_profile
-from gitsync.operators.tuned.cmdline import Argument
-from gitsync.operators.tuned.includes import Include, includes
-from gitsync.operators.tuned.merge import resolve
-from gitsync.operators.tuned.stock import generated_by
-from gitsync.operators.tuned.units import Setting
+from gitsync.tuned.cmdline import Argument
+from gitsync.tuned.includes import Include, includes
+from gitsync.tuned.ini import parse_profile
+from gitsync.tuned.merge import resolve
+from gitsync.tuned.sections import Setting
+from gitsync.tuned.stock import generated_by
 
 OPAQUE = generated_by("x")
 GENERATED = "openshift-node-performance-x"

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from gitsync.operators.tuned.merge import resolve
-from gitsync.operators.tuned.stock import generated_by
+from gitsync.tuned.merge import resolve
+from gitsync.tuned.stock import generated_by
 from tests.support import oracle
 from tests.unit.tuned.generated import as_parsed
 

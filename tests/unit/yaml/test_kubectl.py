@@ -7,9 +7,9 @@ import subprocess
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gitsync.formats.yaml_reader import read_documents
-from gitsync.formats.yaml_writer import dump
 from gitsync.model.objects import same
+from gitsync.yaml.reader import read_documents
+from gitsync.yaml.writer import dump
 from tests.support.programs import program
 
 SCALARS = """

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gitsync.formats.text import decode
-from gitsync.formats.yaml_reader import read_documents
 from gitsync.model.errors import InputError
+from gitsync.runtime.text import decode
+from gitsync.yaml.reader import read_documents
 
 
 def values(text, **options):

@@ -1,0 +1,1 @@
+"""`gitsync run`: the loop, its HTTP endpoints and its metrics."""

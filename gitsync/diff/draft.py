@@ -1,0 +1,105 @@
+"""One cluster's changes, findings and impact, before anything is scheduled."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from gitsync.diff import checks
+from gitsync.diff.compare import Comparison, compare
+from gitsync.diff.edit import Edit
+from gitsync.diff.removals import add_removals
+from gitsync.diff.renames import show_renames
+from gitsync.kinds.table import KINDS, RESOURCES
+from gitsync.model.config import ClusterConfig, Config
+from gitsync.model.desired import DesiredState
+from gitsync.model.findings import Finding, errors
+from gitsync.model.live import LiveState
+from gitsync.model.objects import Object, Ref
+from gitsync.nodes.impact import Assessment, assess
+from gitsync.nodes.state import Scope, Shift, World
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to plan for. With `advisory`, another tool applies it: nothing is adopted, refused or removed."""
+
+    cluster: ClusterConfig
+    config: Config
+    desired: DesiredState
+    strict: bool = False
+    advisory: bool = False
+    _checked: list[tuple[Mapping[str, Object], list[Finding]]] = field(default_factory=list, compare=False)
+
+    def object_findings(self, schemas: Mapping[str, Object]) -> list[Finding]:
+        """Remembered, so that a loop pays for these checks once for each commit."""
+        if not self._checked or self._checked[0][0] != schemas:
+            self._checked[:] = [(schemas, checks.check_objects(self.desired.objects.values(), schemas))]
+        return self._checked[0][1]
+
+
+@dataclass(frozen=True)
+class Draft:
+    request: Request
+    live: LiveState
+    comparison: Comparison
+    shift: Shift
+    assessment: Assessment
+    findings: tuple[Finding, ...]
+
+    @property
+    def edits(self) -> Mapping[Ref, Edit]:
+        return self.comparison.edits
+
+    @property
+    def world(self) -> World:
+        return self.shift.before
+
+    @property
+    def failed(self) -> bool:
+        return bool(errors(self.findings))
+
+    def part(self, refs: Iterable[Ref]) -> dict[Ref, Object | None]:
+        """Some of the edits, as a `Shift` takes them."""
+        return {ref: self.shift.edits[ref] for ref in refs}
+
+
+def world_of(live: LiveState) -> World:
+    unknown = {name: live.unknown.get(name, "not read") for name in RESOURCES if name not in live.read}
+    return World(live.objects, unknown)
+
+
+def comparison_for(request: Request, live: LiveState) -> Comparison:
+    result = compare(request.desired, live, advisory=request.advisory)
+    if not request.advisory:
+        add_removals(result, request.desired, live, prune=request.config.prune)
+    show_renames(result, live)
+    return result
+
+
+def draft_of(request: Request, live: LiveState, comparison: Comparison | None = None) -> Draft:
+    comparison = comparison or comparison_for(request, live)
+    edits = {ref: edit.after for ref, edit in comparison.edits.items()}
+    if live.digested:
+        # Files can be compared with a snapshot's only as digests.
+        live = replace(live, objects={ref: _digested(ref, obj) for ref, obj in live.objects.items()})
+        edits = {ref: obj and _digested(ref, obj) for ref, obj in edits.items()}
+    shift = Shift(world_of(live), edits)
+    scope = Scope(request.desired.objects, shift, live if live.read else None)
+    found = [*request.object_findings(live.schemas), *comparison.findings, *checks.check_together(scope)]
+    found = checks.sifted(found, request.desired.objects, strict=request.strict)
+    named = tuple(replace(finding, cluster=request.cluster.name) for finding in found)
+    return Draft(request, live, comparison, shift, assess(shift), named)
+
+
+def validated(request: Request) -> list[Finding]:
+    """Every check that needs no cluster."""
+    objects = request.desired.objects
+    nothing = World({}, dict.fromkeys(RESOURCES, "no cluster was consulted"))
+    scope = Scope(objects, Shift(nothing, {ref: desired.manifest for ref, desired in objects.items()}), None)
+    found = checks.sifted(
+        [*request.object_findings({}), *checks.check_together(scope)], objects, strict=request.strict
+    )
+    return [replace(finding, cluster=request.cluster.name) for finding in found]
+
+
+def _digested(ref: Ref, obj: Object) -> Object:
+    return KINDS[ref.kind].digested(obj) if ref.kind in KINDS else obj

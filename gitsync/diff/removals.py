@@ -1,0 +1,90 @@
+"""What becomes of objects that the record lists and Git no longer has."""
+
+from collections.abc import Iterator
+
+from gitsync.diff import ownership
+from gitsync.diff.compare import Comparison
+from gitsync.diff.edit import Edit
+from gitsync.diff.fields import field_changes
+from gitsync.kinds.table import KINDS
+from gitsync.model.desired import MARK, DesiredState
+from gitsync.model.findings import Finding, Severity
+from gitsync.model.live import LiveState
+from gitsync.model.objects import Object, Ref, annotations, dig, mapping
+from gitsync.model.plan import Action, Change
+from gitsync.model.record import Managed
+from gitsync.model.words import listed
+from gitsync.nodes.state import World
+
+
+def referrers(world: World) -> dict[Ref, list[Ref]]:
+    """Who names each object. Use it through `world.derived`."""
+    found: dict[Ref, list[Ref]] = {}
+    for kind in KINDS.values():
+        for ref, obj in world.all(kind.name).items():
+            for target in kind.references(ref, obj):
+                found.setdefault(target, []).append(ref)
+    return found
+
+
+def add_removals(result: Comparison, desired: DesiredState, live: LiveState, *, prune: bool) -> None:
+    recorded = live.record.objects if live.record else ()
+    after = World(live.objects, {}).edited({ref: edit.after for ref, edit in result.edits.items()})
+    for entry in recorded:
+        if entry.ref in desired.objects or entry.ref.kind not in KINDS:
+            continue
+        obj = live.objects.get(entry.ref)
+        if obj is None or dig(obj, "metadata", "deletionTimestamp"):
+            result.forgotten.add(entry.ref)
+        elif why := _kept(entry, desired, live, after, prune):
+            result.findings.append(Finding(Severity.WARNING, "not-pruned", *why, ref=entry.ref))
+        else:
+            result.edits[entry.ref] = _leaving(entry, obj, live)
+    result.findings += _orphans(desired, live, {entry.ref for entry in recorded})
+
+
+def _kept(
+    entry: Managed, desired: DesiredState, live: LiveState, after: World, prune: bool
+) -> tuple[str, str] | None:
+    if entry.ref.name in desired.skipped:
+        return "kept, because a document that was skipped has its name", "correct or remove that document"
+    if not KINDS[entry.ref.kind].whole:
+        return None
+    if not prune:
+        return "kept, because gitsync.yaml says prune: false", "delete it by hand if it should go"
+    if users := after.derived(referrers).get(entry.ref):
+        return f"kept, because {listed(users)} still names it", "it is pruned once nothing does"
+    for kind in KINDS[entry.ref.kind].named_by:
+        if live.read and kind in live.unknown:
+            return f"kept, because a {kind} may still name it ({live.unknown[kind]})", "grant that right"
+    return None
+
+
+def _leaving(entry: Managed, obj: Object, live: LiveState) -> Edit:
+    kind = KINDS[entry.ref.kind]
+    # An empty uid is that of an object whose creation a crash cut off from the record.
+    same_object = entry.uid in ("", dig(obj, "metadata", "uid"))
+    if not kind.whole:
+        owned = (*entry.fields, *ownership.our_keys(obj, kind.body))
+        released = tuple(dict.fromkeys(owned)) if same_object and entry.ref not in live.claimed else ()
+        change = Change(Action.RELEASED, entry.ref, released=released)
+    elif not same_object:
+        change = Change(Action.RELEASED, entry.ref, notes=("not pruned: someone else has recreated it",))
+    elif annotations(obj).get(MARK) != str(live.instance):
+        change = Change(
+            Action.RELEASED, entry.ref, notes=("not pruned: it no longer has this instance's mark",)
+        )
+    else:
+        fields = field_changes({kind.body: kind.view(mapping(obj, kind.body))}, {})
+        return Edit(Change(Action.REMOVED, entry.ref, fields=tuple(fields)), obj, None, None, kind.schema)
+    return Edit(change, obj, None, obj, kind.schema)
+
+
+def _orphans(desired: DesiredState, live: LiveState, recorded: set[Ref]) -> Iterator[Finding]:
+    for ref in sorted(live.objects.keys() - desired.objects.keys() - recorded):
+        obj = live.objects[ref]
+        if annotations(obj).get(MARK) == str(live.instance) and not dig(obj, "metadata", "deletionTimestamp"):
+            cause = "it has gitsync's mark, but neither Git nor the record lists it, so it is not pruned"
+            yield Finding(
+                Severity.WARNING, "orphan", cause, "delete it by hand, or put it back in Git", ref=ref
+            )

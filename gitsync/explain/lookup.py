@@ -1,0 +1,135 @@
+"""Finds the node or pool that `explain` is asked about, in whichever cluster has it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from gitsync.cluster.reader import missing_crd
+from gitsync.diff.draft import draft_of, world_of
+from gitsync.explain.effective import TARGETS, explain, spelling
+from gitsync.model.config import ClusterConfig, Config
+from gitsync.model.desired import DesiredState
+from gitsync.model.durations import format_duration
+from gitsync.model.errors import GitsyncError, InputError
+from gitsync.model.explanation import Explanation
+from gitsync.model.findings import Finding, did_you_mean, errors
+from gitsync.model.live import LiveState
+from gitsync.model.objects import Ref
+from gitsync.model.words import counted, listed
+from gitsync.nodes.state import World
+from gitsync.runtime.deadline import Deadline
+from gitsync.sync import preview, reading
+from gitsync.sync.clusters import Clusters, concurrently
+from gitsync.sync.sources import Loaded
+
+
+@dataclass(frozen=True)
+class _Seen:
+    cluster: str
+    world: World
+    desired: DesiredState
+    findings: Sequence[Finding] = ()
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """`loaded` is None with no repository at hand, which only a look at the live state can do without."""
+
+    config: Config
+    loaded: Loaded | None
+    clusters: Clusters
+    snapshots: Mapping[str, LiveState] | None
+    after: bool
+    deadline: Deadline
+
+    def answer(self, name: str) -> Explanation:
+        if self.after and self.loaded:
+            _refuse(self.loaded.findings(strict=False, allow_empty=False))
+        chosen = self._chosen()
+        results = dict(zip((each.name for each in chosen), concurrently(self._attempt, chosen), strict=True))
+        failed = {cluster: each for cluster, each in results.items() if isinstance(each, GitsyncError)}
+        seen = [each for each in results.values() if isinstance(each, _Seen)]
+        if failed and not seen:
+            raise next(iter(failed.values()))
+        gaps = [f"cluster {cluster} was not searched: {error.cause}" for cluster, error in failed.items()]
+        place, target = _only(name, seen, gaps)
+        _refuse(place.findings)
+        found = explain(target, place.world, place.desired.objects, after=self.after)
+        return replace(found, cluster=place.cluster, notes=(*place.notes, *gaps))
+
+    def _chosen(self) -> list[ClusterConfig]:
+        if self.after:
+            return self.clusters.chosen(self.config)
+        if self.snapshots is None:
+            return self.clusters.addressed(self.config)
+        for name in set(self.clusters.names).difference(self.snapshots):
+            fix = did_you_mean(name, self.snapshots, f"it has {listed(self.snapshots, 10)}")
+            raise InputError(f"the snapshot has no cluster {name!r}", fix, rule="bad-snapshot")
+        return [ClusterConfig(name) for name in self.clusters.names or self.snapshots]
+
+    def _attempt(self, cluster: ClusterConfig) -> _Seen | GitsyncError:
+        try:
+            return self._planned(cluster, self.loaded) if self.after and self.loaded else self._live(cluster)
+        except GitsyncError as error:
+            return error
+
+    def _desired(self, cluster: ClusterConfig) -> DesiredState:
+        states = self.loaded.repository.clusters if self.loaded else {}
+        return next(iter(states.values())) if len(states) == 1 else states.get(cluster.name, DesiredState())
+
+    def _read(self, cluster: ClusterConfig) -> LiveState:
+        namespaces = {ref.namespace for ref in self._desired(cluster).objects if ref.kind != "Tuned"}
+        places = filter(None, (cluster.namespace, *namespaces))
+        return reading.everything(self.clusters.reader(cluster), self.deadline, places)
+
+    def _live(self, cluster: ClusterConfig) -> _Seen:
+        if self.snapshots is None:
+            return _Seen(cluster.name, world_of(self._read(cluster)), self._desired(cluster))
+        live = self.snapshots[cluster.name]
+        age = f"the snapshot is {format_duration(datetime.now(UTC) - live.time)} old"
+        return _Seen(cluster.name, world_of(live), self._desired(cluster), notes=[age])
+
+    def _planned(self, cluster: ClusterConfig, loaded: Loaded) -> _Seen:
+        request = loaded.request(cluster, strict=False)
+        notes: list[str] = []
+        if self.snapshots is None:
+            # A plan's own survey reads too little: it leaves out kinds that the repository does not use.
+            live = self._read(cluster)
+            for kind in sorted({ref.kind for ref in request.desired.objects} & live.missing):
+                raise missing_crd(kind)
+            draft = draft_of(request, live)
+        else:
+            looking = preview.Looking(live=False, snapshots=self.snapshots)
+            draft = preview.drafted(loaded, request, self.clusters, looking, self.deadline, notes)
+        if why := draft.live.unknown.get(reading.RECORD):
+            notes.append(f"what the plan prunes is still counted: {why}")
+        return _Seen(cluster.name, draft.shift.after, request.desired, draft.findings, notes)
+
+
+def _refuse(findings: Sequence[Finding]) -> None:
+    if found := errors(findings):
+        cause = f"there is no plan, as the repository has {counted(len(found), 'error')}: {found[0]}"
+        raise InputError(cause, "`gitsync diff` shows them all", rule="no-plan")
+
+
+def _only(name: str, seen: Sequence[_Seen], gaps: Sequence[str]) -> tuple[_Seen, Ref]:
+    known = [(each, ref) for each in seen for kind in TARGETS for ref in each.world.all(kind)]
+    found = [(each, ref) for each, ref in known if name in (ref.name, spelling(ref))]
+    if len(found) == 1:
+        return found[0]
+    if not found:
+        unread = [each.world.unknown[kind] for each in seen for kind in TARGETS if kind in each.world.unknown]
+        pools = dict.fromkeys(ref.short for _, ref in known if ref.kind != "CoreNode")
+        otherwise = f"the pools are {listed(pools, 10)}" if pools else "check --context and --cluster"
+        fix = did_you_mean(name, {spelling(ref) if "/" in name else ref.name for _, ref in known}, otherwise)
+        reasons = "".join(f" ({why})" for why in dict.fromkeys((*gaps, *unread)))
+        raise InputError(f"there is no node or pool {name!r}{reasons}", fix, rule="unknown-target")
+    if len(clusters := dict.fromkeys(each.cluster for each, _ in found)) > 1:
+        cause, fix = f"{name!r} is in the clusters {listed(clusters, 10)}", "pick one with --cluster"
+    else:
+        cause, fix = (
+            f"{name!r} names several things",
+            f"write one of {listed((spelling(r) for _, r in found), 10)}",
+        )
+    raise InputError(cause, fix, rule="ambiguous-target")

@@ -1,0 +1,67 @@
+"""Finds the line of a repository that states something which a cluster has."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from gitsync.kinds.schema import without_nulls
+from gitsync.kinds.table import KINDS
+from gitsync.model.desired import Desired
+from gitsync.model.explanation import Source
+from gitsync.model.objects import Object, Path, Ref, dig, mappings
+from gitsync.nodes.tuning.rules import Rule, Tuning
+
+
+class Held(NamedTuple):
+    """A manifest, and the object that is it or that carries it as text."""
+
+    manifest: Object
+    holder: Ref
+
+    @property
+    def name(self) -> str:
+        return str(dig(self.manifest, "metadata", "name"))
+
+
+@dataclass(frozen=True)
+class Sources:
+    """`tuneds` lacks those that are only assumed, such as one that an operator has yet to generate."""
+
+    desired: Mapping[Ref, Desired]
+    tuning: Tuning
+    tuneds: Mapping[str, Held]
+    _documents: dict[Ref, list[Desired]] = field(default_factory=dict)
+
+    def rule(self, rule: Rule) -> Source:
+        if not (held := self.tuneds.get(rule.tuned)):
+            return Source()
+        return self.item(held, "recommend", mappings(held.manifest, "spec", "recommend")[rule.index])
+
+    def profile_line(self, profile: str, line: int) -> Source:
+        found = [
+            self.item(held, "profile", mappings(held.manifest, "spec", "profile")[index], line)
+            for owner, index in self.tuning.owners.get(profile, ())
+            if (held := self.tuneds.get(owner))
+        ]
+        return replace(found[0] if found else Source(), profile=profile, profile_line=line or None)
+
+    def item(self, held: Held, name: str, item: Any, data_line: int | None = None) -> Source:
+        """An item of the list `spec.<name>`. A file that has it differently would only mislead."""
+        for stated in self._stated(held.holder):
+            items = without_nulls(dig(stated.manifest, "spec", name))
+            named = dig(stated.manifest, "metadata", "name") == held.name
+            if named and isinstance(items, list) and without_nulls(item) in items:
+                path: Path = (
+                    "spec",
+                    name,
+                    items.index(without_nulls(item)),
+                    *(["data"] if data_line else []),
+                )
+                return Source(held.holder, file=stated.origin.file, line=stated.origin.line(path, data_line))
+        return Source(held.holder)
+
+    def _stated(self, ref: Ref) -> list[Desired]:
+        if ref in self.desired and ref not in self._documents:
+            own = self.desired[ref]
+            self._documents[ref] = [own, *(inner.desired for inner in KINDS[ref.kind].embedded(own))]
+        return self._documents.get(ref, [])

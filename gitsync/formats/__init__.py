@@ -1,1 +1,0 @@
-"""Text formats: YAML as kubectl reads it, and TuneD profiles as TuneD reads them."""

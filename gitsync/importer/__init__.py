@@ -1,0 +1,1 @@
+"""`gitsync import`: live objects as a repository."""

@@ -1,0 +1,1 @@
+"""NodePools, and the ConfigMaps that carry their tuning and machine config."""

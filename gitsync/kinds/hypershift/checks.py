@@ -1,0 +1,218 @@
+"""Mistakes in NodePool lists and in the ConfigMaps that they name."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from gitsync.kinds.kind import Embedded
+from gitsync.kinds.schema import ANYTHING, METADATA, OPEN, STRING, fields, mismatches
+from gitsync.kinds.tuned.checks import check_together
+from gitsync.model.desired import Desired
+from gitsync.model.errors import InputError
+from gitsync.model.findings import Finding, Severity, did_you_mean
+from gitsync.model.objects import Object, Ref, dig, mapping, mappings
+from gitsync.nodes.hosted.content import CARRIED, LISTS, REGISTRY_KINDS, Content, content_of, named, users
+from gitsync.nodes.state import Scope
+from gitsync.yaml.reader import Document, read_documents
+
+MOST_REFERENCES = 10
+_LARGEST = 1 << 20
+_ENVELOPE = fields(
+    "apiVersion",
+    "kind",
+    "metadata",
+    "spec",
+    apiVersion=STRING,
+    kind=STRING,
+    metadata=METADATA,
+    spec=OPEN,
+    status=ANYTHING,
+)
+
+
+@lru_cache(maxsize=8)
+def _documents(text: str) -> list[Document] | InputError:
+    try:
+        return read_documents(text)
+    except InputError as error:
+        return error
+
+
+def _inner(desired: Desired, key: str, document: Document) -> Desired:
+    origin = desired.origin.within(("data", key), document.locate)
+    return replace(desired, manifest=document.value, origin=origin)
+
+
+def embedded(desired: Desired) -> Iterator[Embedded]:
+    for key, kinds in CARRIED.items():
+        text = dig(desired.manifest, "data", key)
+        documents = _documents(text) if isinstance(text, str) else []
+        for document in documents if isinstance(documents, list) else ():
+            if kind := kinds.get(str(dig(document.value, "kind"))):
+                yield Embedded(kind, _inner(desired, key, document), strict=key == "tuning")
+
+
+def check_config_map(desired: Desired) -> Iterator[Finding]:
+    data = {key: text for key, text in mapping(desired.manifest, "data").items() if isinstance(text, str)}
+    if sum(len(text.encode(errors="replace")) for text in data.values()) > _LARGEST:
+        yield desired.error("too-large", "a ConfigMap holds at most 1 MiB", "split it", ("data",))
+    for key in (key for key in CARRIED if key in data):
+        path, documents = ("data", key), _documents(data[key])
+        if isinstance(documents, InputError):
+            cause = f"in data.{key}: {documents.cause}"
+            yield desired.error("embedded-yaml", cause, documents.fix, path, documents.line)
+            continue
+        if key == "tuning" and not documents:
+            yield desired.error("embedded-manifest", "data.tuning is empty", "put one Tuned there", path)
+        if key == "tuning" and len(documents) > 1:
+            cause = "HyperShift reads only the first document under tuning, and drops the rest silently"
+            yield desired.error(
+                "several-documents", cause, "use one ConfigMap for each", path, documents[1].line
+            )
+        for document in documents:
+            yield from _check_envelope(_inner(desired, key, document), key)
+
+
+def _check_envelope(inner: Desired, key: str) -> Iterator[Finding]:
+    allowed = [*CARRIED[key], *(REGISTRY_KINDS if key == "config" else ())]
+    name = dig(inner.manifest, "kind")
+    if name not in allowed:
+        cause = f"data.{key} cannot hold " + (f"a {name}" if name else "a document without a kind")
+        fix = did_you_mean(str(name), allowed, f"it takes {', '.join(allowed)}")
+        yield inner.error("embedded-manifest", cause, fix, ("kind",))
+        return
+    for problem in mismatches(inner.manifest, _ENVELOPE, ()):
+        cause = f"in data.{key}: {problem.cause}"
+        # HyperShift rejects an unknown field under tuning, and ignores one under config.
+        if problem.unknown and key == "config":
+            yield inner.warning("unknown-field", cause, problem.fix, problem.path)
+        else:
+            yield inner.error("embedded-manifest", cause, problem.fix, problem.path)
+    kind, version = CARRIED[key].get(name), inner.manifest.get("apiVersion")
+    if kind and version and version != kind.api_version:
+        cause = f"HyperShift does not read a {name} of apiVersion {version}"
+        yield inner.error("embedded-manifest", cause, f"use {kind.api_version}", ("apiVersion",))
+
+
+def check_node_pool(desired: Desired) -> Iterator[Finding]:
+    for name in LISTS:
+        if mapping(desired.manifest, "spec").get(name, []) is None:
+            fix = f"write {name}: [] to clear the list, or remove the line to leave it alone"
+            yield desired.error("null-list", f"spec.{name} has no value", fix, ("spec", name))
+        sources = named(desired.ref, desired.manifest, name)
+        for index, source in enumerate(sources):
+            if source in sources[:index]:
+                cause = f"spec.{name} names {source.name} twice"
+                yield desired.error("repeated-reference", cause, "remove one", ("spec", name, index))
+        if len(sources) > MOST_REFERENCES:
+            cause = f"spec.{name} has {len(sources)} entries, and {MOST_REFERENCES} are allowed"
+            yield desired.error("too-many-references", cause, "merge some", ("spec", name, MOST_REFERENCES))
+
+
+def check_all(scope: Scope) -> Iterator[Finding]:
+    named_by = scope.world.derived(users)
+    pools = {desired.ref for desired in scope.of("NodePool")}
+    for desired in scope.of("NodePool"):
+        yield from _check_references(desired, scope)
+    for desired in scope.of("ConfigMap"):
+        pools.update(named_by.get(desired.ref, ()))
+        if desired.ref not in named_by and "tuning" in mapping(desired.manifest, "data"):
+            # Alone, it may well include a profile of the ConfigMap that it will be listed with.
+            alone = {"spec": {"tuningConfig": [{"name": desired.ref.name}]}}
+            yield from _check_tuning(content_of(desired.ref, alone, scope.world), scope, complete=False)
+    checked = set()
+    for ref in sorted(pools):
+        pool = scope.world.get(ref) or {}
+        # Pools with the same lists have the same mistakes.
+        lists = tuple(tuple(named(ref, pool, name)) for name in LISTS)
+        if lists not in checked:
+            checked.add(lists)
+            content = content_of(ref, pool, scope.world)
+            yield from _check_content(content, scope)
+            complete = scope.knows("ConfigMap") and not content.unread["tuningConfig"]
+            yield from _check_tuning(content, scope, complete=complete)
+
+
+def _check_references(desired: Desired, scope: Scope) -> Iterator[Finding]:
+    for name, key in LISTS.items():
+        for index, item in enumerate(mappings(desired.manifest, "spec", name)):
+            source = Ref("ConfigMap", desired.ref.namespace, str(item.get("name")))
+            path, target = ("spec", name, index), scope.world.get(source)
+            if target is None and item.get("name"):
+                certain = scope.knows("ConfigMap")
+                gone = scope.shift.before.get(source) is not None
+                where = (
+                    "neither in the repository nor in the cluster"
+                    if certain and not gone
+                    else "not in the repository"
+                )
+                others = (ref.name for ref in scope.desired if ref[:2] == source[:2])
+                yield desired.finding(
+                    Severity.ERROR if certain else Severity.WARNING,
+                    "dangling-reference",
+                    f"spec.{name} names ConfigMap {source.short}, which is {where}",
+                    did_you_mean(source.name, others, "add it, or remove the entry"),
+                    path,
+                )
+            elif target is not None and key not in mapping(target, "data"):
+                cause = f"spec.{name} reads the key {key!r}, which ConfigMap {source.short} lacks"
+                yield desired.error("wrong-list", cause, "name it in the other list, or rename the key", path)
+
+
+def _blamed(
+    content: Content, source: Ref, name: str, scope: Scope, rule: str, cause: str, fix: str
+) -> list[Finding]:
+    """An error at the pool's entry for a ConfigMap, or else at the ConfigMap, whichever is in Git."""
+    cause = f"NodePool {content.ref.short} {cause}"
+    pool = scope.desired.get(content.ref)
+    if pool and source in (sources := named(content.ref, pool.manifest, name)):
+        return [replace(pool.error(rule, cause, fix, ("spec", name, sources.index(source))), ref=None)]
+    ours = [
+        scope.desired[ref]
+        for ref in (source, *named(content.ref, content.pool, name))
+        if ref in scope.desired
+    ]
+    return [desired.error(rule, cause, fix) for desired in ours[:1]]
+
+
+def _check_content(content: Content, scope: Scope) -> Iterator[Finding]:
+    for _, source in content.profiles[1:]:
+        cause = "would have two PerformanceProfiles"
+        yield from _blamed(
+            content, source, "tuningConfig", scope, "two-performance-profiles", cause, "keep one"
+        )
+    for name, source in content.repeated:
+        if source != content.tuneds[name][1]:
+            cause = f"would have two Tuneds named {name!r}, and the operator skips one"
+            yield from _blamed(content, source, "tuningConfig", scope, "repeated-tuned", cause, "rename one")
+    kubelets = [source for manifest, source in content.configs if manifest.get("kind") == "KubeletConfig"]
+    for source in kubelets[0 if content.profiles else 1 :]:
+        cause = "would have two KubeletConfigs (a PerformanceProfile generates one)"
+        yield from _blamed(content, source, "config", scope, "two-kubelet-configs", cause, "merge them")
+
+
+def _check_tuning(content: Content, scope: Scope, *, complete: bool) -> Iterator[Finding]:
+    ours = {
+        name: _carried(scope.desired[source], manifest)
+        for name, (manifest, source) in content.tuneds.items()
+        if source in scope.desired
+    }
+    yield from check_together(content.tuning, ours, [], complete=complete, hosted=True)
+    for name in sorted(content.tuning.conflicts):
+        owners = [owner for owner, _ in content.tuning.owners[name]]
+        if not ours.keys() & owners:
+            cause = f"would have two contents for profile {name!r}"
+            source = content.tuneds[owners[-1]][1]
+            yield from _blamed(
+                content, source, "tuningConfig", scope, "profile-conflict", cause, "rename one"
+            )
+
+
+def _carried(desired: Desired, manifest: Object) -> Desired:
+    """The Tuned in a ConfigMap. Its text is parsed for lines only if a finding asks."""
+
+    def locate(path: tuple[str | int, ...], inner: int | None) -> int | None:
+        documents = _documents(desired.manifest["data"]["tuning"])
+        return documents[0].locate(path, inner) if isinstance(documents, list) else None
+
+    return replace(desired, manifest=manifest, origin=desired.origin.within(("data", "tuning"), locate))

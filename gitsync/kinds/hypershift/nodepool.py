@@ -1,0 +1,73 @@
+"""The NodePool kind. gitsync owns its two lists of ConfigMaps, and nothing else of it."""
+
+from typing import Any
+
+from gitsync.kinds import views
+from gitsync.kinds.hypershift import checks
+from gitsync.kinds.kind import Kind
+from gitsync.kinds.schema import STRING, fields, list_of
+from gitsync.model.objects import Object, annotations, dig, mapping, mappings
+from gitsync.nodes.hosted import effects
+from gitsync.nodes.hosted.content import LISTS, manifests, named
+from gitsync.nodes.hosted.health import CONDITIONS
+
+_SPEC = (*LISTS, "clusterName", "replicas", "autoScaling", "management", "pausedUntil", "nodeLabels")
+_REFERENCES = list_of(fields("name", name={**STRING, "minLength": 1}))
+
+
+def _slim(pool: Object) -> Object:
+    spec = mapping(pool, "spec")
+    shown = [
+        {key: item[key] for key in ("type", "status", "reason", "message") if key in item}
+        for item in mappings(pool, "status", "conditions")
+        if item.get("type") in CONDITIONS
+    ]
+    return {
+        "metadata": {**pool["metadata"], "annotations": annotations(pool)},
+        "spec": {
+            **{key: spec[key] for key in _SPEC if key in spec},
+            "platform": {"type": dig(spec, "platform", "type")},
+        },
+        "status": {"replicas": dig(pool, "status", "replicas"), "conditions": shown},
+    }
+
+
+def slim_generated(config_map: Object) -> Object:
+    """Of the machine config that was generated for a pool, only the kernel arguments matter."""
+    found = manifests(str(dig(config_map, "data", "config"))) or ({},)
+    return {
+        "metadata": {key: config_map["metadata"][key] for key in ("name", "namespace")},
+        "kernelArguments": dig(found[0], "spec", "kernelArguments") or [],
+    }
+
+
+def _references(items: Any) -> Any:
+    """HyperShift sorts what the lists lead to, so their order is free."""
+    return views.keyed(items, lambda item: item.get("name"), lambda _, item: item.get("name"))
+
+
+def _view(spec: Object) -> Object:
+    result: Object = views.reshaped(spec, **dict.fromkeys(LISTS, _references))
+    return result
+
+
+KIND = Kind(
+    "NodePool",
+    "hypershift.openshift.io/v1beta1",
+    "nodepools",
+    namespaced=True,
+    slim=_slim,
+    whole=False,
+    fields=tuple(LISTS),
+    creatable=False,
+    schema=fields(**dict.fromkeys(LISTS, _REFERENCES)),
+    context=("ConfigMap",),
+    impact_context=("GeneratedConfig",),
+    normal=lambda spec: {key: value for key, value in spec.items() if value != []},
+    view=_view,
+    check=checks.check_node_pool,
+    check_all=checks.check_all,
+    predict=effects.predict,
+    ties=effects.ties,
+    references=named,
+)

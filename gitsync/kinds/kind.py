@@ -1,0 +1,105 @@
+"""What gitsync needs to know about a kind of object."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gitsync.model.desired import Desired
+from gitsync.model.findings import Finding
+from gitsync.model.objects import Object, Ref
+from gitsync.model.plan import Impact
+from gitsync.model.record import Watch
+from gitsync.nodes.state import Scope, Shift, World
+
+
+def _nothing(*_: Any) -> tuple[()]:
+    return ()
+
+
+def _none(*_: Any) -> None:
+    return None
+
+
+def _itself(value: Object, *_: Any) -> Object:
+    return value
+
+
+@dataclass(frozen=True)
+class Resource:
+    """Where the API server keeps a kind. `slim` drops what planning never looks at, as pages arrive."""
+
+    name: str
+    api_version: str
+    plural: str
+    namespaced: bool = False
+    home: str | None = None  # the only namespace in which the operator looks
+    slim: Callable[[Object], Object] = _itself
+    selector: str = ""  # only objects with these labels are read
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def qualified(self) -> str:
+        """The name of its CRD, and its name in RBAC errors."""
+        return f"{self.plural}.{self.group}".rstrip(".")
+
+
+@dataclass(frozen=True)
+class Kind(Resource):
+    """A kind that Git can hold. Every hook has a default, so a new kind states only what is special."""
+
+    # Ownership. A whole object is marked and pruned; of any other, only stated fields are managed.
+    body: str = "spec"
+    whole: bool = True
+    fields: tuple[str, ...] | None = None  # the only spec fields that may be managed
+    creatable: bool = True
+    # Objects are written in rising stage, and pruned after all of them.
+    stage: int = 1
+    # The OpenAPI schema of the body, as of the operator versions in docs/impact.md.
+    schema: Object = field(default_factory=dict)
+    # Other kinds to read when this one is in use: always, and only once something changes.
+    context: tuple[str, ...] = ()
+    impact_context: tuple[str, ...] = ()
+
+    # Whether an object of this kind is node tuning at all.
+    accepts: Callable[[Object], bool] = lambda obj: True
+    # Who generates this object, if an operator or the installer does.
+    reserved: Callable[[Ref, Object], str | None] = _none
+    # The body with forms that mean the same made equal.
+    normal: Callable[[Object], Object] = _itself
+    # The body as a tree in the tuning's own terms: equal trees mean the same.
+    view: Callable[[Object], Object] = _itself
+    # The object with embedded files replaced by their digests.
+    digested: Callable[[Object], Object] = _itself
+
+    # Mistakes in one object, which may be embedded in a ConfigMap.
+    check: Callable[[Desired], Iterable[Finding]] = _nothing
+    # Mistakes among objects. Kinds may share this and `predict`: each function runs once.
+    check_all: Callable[[Scope], Iterable[Finding]] = _nothing
+    # What happens to nodes between two states of the cluster.
+    predict: Callable[[Shift], Iterable[Impact]] = _nothing
+    # Changes with a token in common move together.
+    ties: Callable[[Ref, Shift], Iterable[Hashable]] = _nothing
+    # The objects that must exist before this one is written, and that stay while it names them.
+    references: Callable[[Ref, Object], Iterable[Ref]] = _nothing
+    named_by: tuple[str, ...] = ()  # the kinds whose `references` can name this one
+    # Given desired and live: a manifest that has to be applied, and to finish, first, and why.
+    detour: Callable[[Object, Object], tuple[Object, str] | None] = _none
+    # A body to write first, so that this object and another of the same edits never contradict each other.
+    interim: Callable[[Ref, Shift], Object | None] = _none
+    # Why a manifest may not be written yet, given the cluster and the rollouts that have not finished.
+    not_yet: Callable[[Object, World, Sequence[Watch]], str | None] = _none
+    # The kinds whose manifests this one may carry as text, and those that one object does carry.
+    embeds: tuple[str, ...] = ()
+    embedded: Callable[[Desired], Iterable["Embedded"]] = _nothing
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A manifest inside another. `strict`: its operator rejects unknown fields instead of ignoring them."""
+
+    kind: Kind
+    desired: Desired
+    strict: bool

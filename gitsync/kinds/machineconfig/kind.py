@@ -1,0 +1,134 @@
+"""MachineConfig: files, units and kernel arguments for the pools that select it."""
+
+import re
+from collections.abc import Hashable, Iterator
+
+from gitsync.kinds import views
+from gitsync.kinds.kind import Kind
+from gitsync.kinds.machineconfig import ignition
+from gitsync.kinds.machineconfig.ignition_checks import check_ignition
+from gitsync.kinds.schema import BOOLEAN, OPEN, STRING, STRINGS, fields, mismatches, one_of
+from gitsync.model.desired import Desired
+from gitsync.model.findings import Finding, closest, did_you_mean
+from gitsync.model.objects import Object, Ref, annotations, dig, labels, mapping
+from gitsync.model.plan import Effect, Impact
+from gitsync.model.words import listed
+from gitsync.nodes import rendering
+from gitsync.nodes.state import Scope, Shift, World
+from gitsync.nodes.topology import CONFIG_ROLE, topologies
+
+_GENERATED_NAME = re.compile(
+    r"rendered-.+|50-nto-.+|50-performance-.+|50-enable-sandboxed-containers-extension|9[789]-.+-generated-.+"
+    r"|00-(master|worker)|01-(master|worker)-(kubelet|container-runtime)"
+)
+_KERNELS = one_of("", "default", "realtime", "64k-pages")
+_POLICY = Ref("MachineConfiguration", "", "cluster")
+
+
+def _reserved(ref: Ref, obj: Object) -> str | None:
+    stamped = any(key.endswith("/generated-by-controller-version") for key in annotations(obj))
+    return "an operator" if stamped or _GENERATED_NAME.fullmatch(ref.name) else None
+
+
+def _slim(obj: Object) -> Object:
+    """Every rendered config that a pool ever had stays in the cluster, and none is of use here."""
+    return views.without(obj, "spec") if obj["metadata"]["name"].startswith("rendered-") else obj
+
+
+def _digested(obj: Object) -> Object:
+    result: Object = views.reshaped(obj, spec=lambda spec: views.reshaped(spec, config=ignition.digested))
+    return result
+
+
+def _view(spec: Object) -> Object:
+    result: Object = views.reshaped(spec, config=ignition.view, kernelArguments=views.arguments)
+    return result
+
+
+def _check(desired: Desired) -> Iterator[Finding]:
+    yield from check_ignition(desired)
+    # The CRD takes any text here.
+    kernel = dig(desired.manifest, "spec", "kernelType")
+    for problem in mismatches(kernel, _KERNELS, ("spec", "kernelType")) if isinstance(kernel, str) else ():
+        yield desired.error("bad-field", problem.cause, problem.fix, problem.path)
+
+
+def _pools(ref: Ref, shift: Shift) -> set[str]:
+    after = shift.derived(topologies)[1]
+    return {pool for version in shift.versions(ref) for pool in after.taking(labels(version))}
+
+
+def _renderings(shift: Shift) -> dict[str, tuple[rendering.Rendered, rendering.Rendered]]:
+    after = shift.derived(topologies)[1]
+
+    def of(world: World, pool: str) -> rendering.Rendered:
+        return rendering.render(c for c in world.all(KIND.name).values() if pool in after.taking(labels(c)))
+
+    pools = {pool for ref, _, _ in shift.pairs(KIND.name) for pool in _pools(ref, shift)}
+    return {pool: (of(shift.before, pool), of(shift.after, pool)) for pool in sorted(pools)}
+
+
+def _check_all(scope: Scope) -> Iterator[Finding]:
+    for desired in scope.of(KIND.name):
+        if not (given := labels(desired.manifest)):
+            cause = "it has no labels, so no pool selects it"
+            yield desired.warning("selects-nothing", cause, f"add the label {CONFIG_ROLE}", ("metadata",))
+        elif CONFIG_ROLE not in given and (slip := closest(CONFIG_ROLE, given)):
+            cause, fix = f"pools do not select by the label {slip}", f"did you mean {CONFIG_ROLE!r}?"
+            yield desired.warning("selects-nothing", cause, fix, ("metadata", "labels", slip))
+        elif scope.knows("MachineConfigPool") and not _pools(desired.ref, scope.shift):
+            pools = scope.shift.derived(topologies)[1].pools
+            fix = did_you_mean(
+                str(given.get(CONFIG_ROLE)), pools, f"correct the label {CONFIG_ROLE}, or create the pool"
+            )
+            yield desired.warning("selects-nothing", "no pool selects it", fix, ("metadata", "labels"))
+        elif scope.knows(KIND.name) and desired.ref in scope.shift.edits:
+            own = {part for v in scope.shift.versions(desired.ref) for part in rendering.render([v]).fixed}
+            for pool in sorted(_pools(desired.ref, scope.shift)):
+                before, after = scope.shift.derived(_renderings)[pool]
+                if parts := sorted(own.intersection(rendering.differing(before.fixed, after.fixed))):
+                    cause = f"pool {pool} would degrade: {listed(parts)} cannot change after installation"
+                    yield desired.error("unreconcilable", cause, "leave that part as it was", ("spec",))
+
+
+def _predict(shift: Shift) -> Iterator[Impact]:
+    topology, unknown = shift.derived(topologies)[1], shift.before.unknown.get(_POLICY.kind)
+    policy = mapping(shift.before.get(_POLICY), "status", "nodeDisruptionPolicyStatus", "clusterPolicies")
+    for pool, (before, after) in shift.derived(_renderings).items():
+        if found := rendering.action(before, after, policy):
+            doubt = found.by_policy and unknown and not topology.assumed
+            reason = found.reason + (f"; unless a disruption policy covers it ({unknown})" if doubt else "")
+            yield topology.impact(pool, found.effect, reason, certain=not doubt)
+        elif unknown and before.core_user != after.core_user and not topology.assumed:
+            reason = f"changes SSH keys, for which a disruption policy may ask a reboot ({unknown})"
+            yield topology.impact(pool, Effect.REBOOT, reason, certain=False)
+
+
+def _ties(ref: Ref, shift: Shift) -> Iterator[Hashable]:
+    return ((KIND.name, pool) for pool in _pools(ref, shift))
+
+
+KIND: Kind = Kind(
+    "MachineConfig",
+    "machineconfiguration.openshift.io/v1",
+    "machineconfigs",
+    slim=_slim,
+    schema=fields(
+        baseOSExtensionsContainerImage=STRING,
+        config=OPEN,
+        extensions=STRINGS,
+        fips=BOOLEAN,
+        kernelArguments=STRINGS,
+        kernelType=STRING,
+        osImageURL=STRING,
+    ),
+    context=("MachineConfigPool", "CoreNode"),
+    impact_context=(_POLICY.kind,),
+    reserved=_reserved,
+    view=_view,
+    digested=_digested,
+    check=_check,
+    check_all=_check_all,
+    predict=_predict,
+    ties=_ties,
+)

@@ -1,0 +1,186 @@
+"""PerformanceProfile: the Node Tuning Operator turns one into a Tuned, a MachineConfig and more."""
+
+from collections.abc import Hashable, Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from gitsync.kinds import views
+from gitsync.kinds.kind import Kind
+from gitsync.kinds.schema import BOOLEAN, INTEGER, LABELS, STRING, STRINGS, fields, list_of, settled
+from gitsync.model.desired import MARK, Desired
+from gitsync.model.findings import Finding
+from gitsync.model.objects import Object, Ref, annotations, dig, mapping
+from gitsync.model.plan import Effect, Impact
+from gitsync.model.words import listed
+from gitsync.nodes.rendering import differing
+from gitsync.nodes.state import Scope, Shift
+from gitsync.nodes.topology import CONFIG_ROLE, Topology, topologies
+from gitsync.tuned.stock import generated_by
+
+_TARGETING = ("nodeSelector", "machineConfigLabel", "machineConfigPoolSelector")
+
+
+class Outcome(NamedTuple):
+    """`rolls`: the generated machine config changes, and not only the generated Tuned."""
+
+    rolls: bool
+    reason: str
+    certain: bool = True
+
+
+def config_labels(profile: Object) -> Object:
+    """The labels of the MachineConfig that it generates: stated, or the role that its nodeSelector names."""
+    roles = [key.partition("/")[2] for key in mapping(profile, "spec", "nodeSelector")]
+    return mapping(profile, "spec", "machineConfigLabel") or {CONFIG_ROLE: next(iter(roles), "")}
+
+
+def outcome(old: Object | None, new: Object | None) -> Outcome | None:
+    """What replacing one profile by another does to the nodes that both select."""
+    name = f"PerformanceProfile {dig(new or old, 'metadata', 'name')}"
+    if old is None or new is None:
+        return None if old is new else Outcome(True, f"{name} is {'added' if new else 'removed'}")
+    if dig(old, "metadata", "name") != dig(new, "metadata", "name"):
+        return Outcome(True, f"{name} replaces {dig(old, 'metadata', 'name')}")
+    before, after = (settled(mapping(obj, "spec"), KIND.schema) for obj in (old, new))
+    changed = differing(before, after)
+    live = {"globallyDisableIrqLoadBalancing", "net"}
+    if "hardwareTuning" in before and "hardwareTuning" in after:
+        live.add("hardwareTuning")
+    if rolling := [field for field in changed if field not in live]:
+        return Outcome(True, f"{name} changes {listed(rolling)}", not set(rolling) <= set(_TARGETING))
+    if keys := [key for key in differing(annotations(old), annotations(new)) if key != MARK]:
+        return Outcome(
+            True, f"{name} changes annotation {listed(keys)}, which may feed its machine config", False
+        )
+    if "net" in changed:
+        return Outcome(True, f"{name} changes net, which may reach its machine config", False)
+    return Outcome(False, f"{name} changes {listed(changed)}") if changed else None
+
+
+def _pools(profile: Object | None, topology: Topology) -> set[str]:
+    if profile is None:
+        return set()
+    selector = {"matchLabels": mapping(profile, "spec", "machineConfigPoolSelector")}
+    return {*topology.taking(config_labels(profile)), *topology.labelled(selector)}
+
+
+def _predict(shift: Shift) -> Iterator[Impact]:
+    topology = shift.derived(topologies)[1]
+    for _, old, new in shift.pairs(KIND.name):
+        before, after = _pools(old, topology), _pools(new, topology)
+        for pool in sorted(before | after):
+            if found := outcome(old if pool in before else None, new if pool in after else None):
+                effect = Effect.REBOOT if found.rolls else Effect.RETUNE
+                yield topology.impact(pool, effect, found.reason, certain=found.certain)
+
+
+def _cpus(text: Any) -> list[range] | None:
+    spans = []
+    for part in filter(None, str(text).replace(" ", "").split(",")):
+        first, _, last = part.partition("-")
+        if not all(bound.isdecimal() and len(bound) < 7 for bound in (first, last or first)):
+            return None
+        spans.append(range(int(first), int(last or first) + 1))
+    return spans if all(spans) else None
+
+
+def _check(desired: Desired) -> Iterator[Finding]:
+    cpu = mapping(desired.manifest, "spec", "cpu")
+    sets = {
+        name: _cpus(cpu[name]) for name in ("reserved", "isolated", "offlined", "shared") if cpu.get(name)
+    }
+    for name, spans in sets.items():
+        if spans is None:
+            cause = f"cpu.{name} is not a list of CPUs"
+            yield desired.error("bad-cpu-set", cause, 'write it as in "0-3,8"', ("spec", "cpu", name))
+    for (one, these), (other, those) in combinations(sets.items(), 2):
+        if any(a.start < b.stop and b.start < a.stop for a in these or () for b in those or ()):
+            cause = f"cpu.{one} and cpu.{other} overlap"
+            yield desired.error("bad-cpu-set", cause, "give each CPU to one set", ("spec", "cpu", other))
+
+
+def _check_all(scope: Scope) -> Iterator[Finding]:
+    for desired in scope.of(KIND.name):
+        own = config_labels(desired.manifest)
+        profiles = scope.world.all(KIND.name).items()
+        if rivals := [
+            ref.name for ref, other in profiles if ref != desired.ref and config_labels(other) == own
+        ]:
+            cause = f"it selects the same pool as {listed(rivals)}"
+            yield desired.error("two-performance-profiles", cause, "keep one", ("spec", "nodeSelector"))
+        if scope.knows("MachineConfigPool") and not _pools(
+            desired.manifest, scope.shift.derived(topologies)[1]
+        ):
+            fix = "correct the nodeSelector, or create the pool"
+            yield desired.warning("selects-nothing", "it selects no pool", fix, ("spec", "nodeSelector"))
+
+
+def _ties(ref: Ref, shift: Shift) -> Iterator[Hashable]:
+    topology = shift.derived(topologies)[1]
+    yield from ((KIND.name, pool) for version in shift.versions(ref) for pool in _pools(version, topology))
+    yield from (("profile", name) for name in generated_by(ref.name))
+
+
+def _view(spec: Object) -> Object:
+    def page(item: Object) -> str:
+        return f"{item.get('size')}" + (f" on node {item['node']}" if "node" in item else "")
+
+    def pages(items: Any) -> Any:
+        found = views.keyed(items, page, lambda _, item: views.without(item, "size", "node"))
+        # Sizes become kernel arguments in this order.
+        return views.Branch(found, order=found) if isinstance(found, dict) else found
+
+    result: Object = views.reshaped(
+        spec, additionalKernelArgs=views.arguments, hugepages=lambda part: views.reshaped(part, pages=pages)
+    )
+    return result
+
+
+KIND: Kind = Kind(
+    "PerformanceProfile",
+    "performance.openshift.io/v2",
+    "performanceprofiles",
+    schema=fields(
+        "cpu",
+        "nodeSelector",
+        additionalKernelArgs=STRINGS,
+        cpu=fields(
+            "isolated",
+            "reserved",
+            balanceIsolated=BOOLEAN,
+            isolated=STRING,
+            offlined=STRING,
+            ovsDpdk=STRING,
+            reserved=STRING,
+            shared=STRING,
+        ),
+        globallyDisableIrqLoadBalancing=BOOLEAN,
+        hardwareTuning=fields(isolatedCpuFreq=INTEGER, reservedCpuFreq=INTEGER),
+        hugepages=fields(
+            defaultHugepagesSize=STRING, pages=list_of(fields(count=INTEGER, node=INTEGER, size=STRING))
+        ),
+        kernelPageSize={**STRING, "default": "4k"},
+        machineConfigLabel=LABELS,
+        machineConfigPoolSelector=LABELS,
+        net=fields(
+            devices=list_of(fields(deviceID=STRING, interfaceName=STRING, vendorID=STRING)),
+            userLevelNetworking=BOOLEAN,
+        ),
+        nodeSelector=LABELS,
+        numa=fields(topologyPolicy=STRING),
+        realTimeKernel=fields(enabled=BOOLEAN),
+        workloadHints=fields(
+            highPowerConsumption=BOOLEAN,
+            mixedCpus=BOOLEAN,
+            perPodPowerManagement=BOOLEAN,
+            realTime={**BOOLEAN, "default": True},
+        ),
+    ),
+    context=("MachineConfigPool", "CoreNode"),
+    impact_context=("Tuned", "Profile"),
+    view=_view,
+    check=_check,
+    check_all=_check_all,
+    predict=_predict,
+    ties=_ties,
+)

@@ -1,0 +1,101 @@
+"""The table of kinds that Git can hold, and of those that are only read."""
+
+from collections.abc import Callable
+
+from gitsync.kinds import kata, kubelet, node_config
+from gitsync.kinds.hypershift import configmap, nodepool
+from gitsync.kinds.kind import Kind, Resource
+from gitsync.kinds.machineconfig import kind as machineconfig
+from gitsync.kinds.performance import kind as performance
+from gitsync.kinds.tuned import kind as tuned
+from gitsync.model.objects import Object, labels, mapping
+
+KINDS: dict[str, Kind] = {
+    kind.name: kind
+    for kind in (
+        configmap.KIND,
+        nodepool.KIND,
+        tuned.KIND,
+        performance.KIND,
+        machineconfig.KIND,
+        kubelet.KUBELET,
+        kubelet.CONTAINER_RUNTIME,
+        kata.KIND,
+        node_config.KIND,
+    )
+}
+
+
+def _only(*paths: str) -> Callable[[Object], Object]:
+    """A `slim` that keeps an object's name and labels, and the fields at these dotted paths."""
+
+    def slim(obj: Object) -> Object:
+        names = {key: value for key, value in obj["metadata"].items() if key in ("name", "namespace")}
+        kept: Object = {"metadata": {**names, "labels": labels(obj)}}
+        for part, field in (path.split(".") for path in paths):
+            if field in mapping(obj, part):
+                kept.setdefault(part, {})[field] = obj[part][field]
+        return kept
+
+    return slim
+
+
+_OPERATOR = "operator.openshift.io/v1"
+_POOL_FIELDS = (
+    *(f"spec.{name}" for name in ("nodeSelector", "machineConfigSelector", "paused", "maxUnavailable")),
+    *(
+        f"status.{name}"
+        for name in ("conditions", "observedGeneration", "machineCount", "updatedMachineCount")
+    ),
+    "spec.configuration",
+    "status.configuration",
+    "metadata.generation",
+)
+
+RESOURCES: dict[str, Resource] = {
+    resource.name: resource
+    for resource in (
+        *KINDS.values(),
+        Resource("CoreNode", "v1", "nodes", slim=_only()),
+        Resource(
+            "MachineConfigPool",
+            machineconfig.KIND.api_version,
+            "machineconfigpools",
+            slim=_only(*_POOL_FIELDS),
+        ),
+        Resource(
+            "Profile",
+            tuned.KIND.api_version,
+            "profiles",
+            namespaced=True,
+            home=tuned.KIND.home,
+            slim=tuned.slim_profile,
+        ),
+        Resource(
+            "MachineConfiguration",
+            _OPERATOR,
+            "machineconfigurations",
+            slim=_only("status.nodeDisruptionPolicyStatus"),
+        ),
+        Resource("KubeAPIServer", _OPERATOR, "kubeapiservers", slim=_only("status.conditions")),
+        Resource(
+            "KubeControllerManager", _OPERATOR, "kubecontrollermanagers", slim=_only("status.conditions")
+        ),
+        Resource(
+            "KataFeatureGates",
+            "v1",
+            "configmaps",
+            namespaced=True,
+            home="openshift-sandboxed-containers-operator",
+            slim=_only("data.deploymentMode"),
+        ),
+        # What the Node Tuning Operator generated for hosted pools, in their control planes' namespaces.
+        Resource(
+            "GeneratedConfig",
+            "v1",
+            "configmaps",
+            selector="hypershift.openshift.io/nto-generated-machine-config=true",
+            slim=nodepool.slim_generated,
+        ),
+    )
+}

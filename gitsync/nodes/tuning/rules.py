@@ -1,0 +1,203 @@
+"""Which recommend rule wins on a node. See the Node Tuning Operator's pkg/operator/profilecalculator.go."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from gitsync.kinds.schema import without_nulls
+from gitsync.kinds.tuned.text_checks import excess
+from gitsync.model.objects import Object, annotations, dig, fingerprint, mapping, mappings
+from gitsync.nodes.topology import NODE_ROLE
+from gitsync.tuned.includes import includes
+from gitsync.tuned.ini import parse_profile
+from gitsync.tuned.merge import Resolved, resolve
+from gitsync.tuned.stock import STOCK
+
+NAMESPACE = "openshift-cluster-node-tuning-operator"
+DEFAULT_PROFILE = "openshift-node"
+DEFAULT_PRIORITY = 40
+DEFERRED = "tuned.openshift.io/deferred"
+
+
+class Term(NamedTuple):
+    """One entry of a match tree. Siblings are alternatives; `nested` must hold as well."""
+
+    label: str
+    value: str | None
+    pod: bool
+    nested: tuple["Term", ...]
+
+    def __str__(self) -> str:
+        own = "pod " * self.pod + self.label + ("" if self.value is None else f"={self.value}")
+        return f"{own} and ({describe(self.nested)})" if self.nested else own
+
+
+def describe(match: Iterable[Term]) -> str:
+    return " or ".join(map(str, match))
+
+
+def terms(match: Any) -> tuple[Term, ...]:
+    """Sorted, as siblings are alternatives."""
+    found = (
+        Term(
+            str(item.get("label")),
+            None if item.get("value") is None else str(item["value"]),
+            item.get("type") == "pod",
+            terms(item.get("match")),
+        )
+        for item in (match if isinstance(match, list) else ())
+        if isinstance(item, dict)
+    )
+    return tuple(sorted(found, key=str))
+
+
+@dataclass(frozen=True)
+class Rule:
+    priority: int
+    tuned: str
+    index: int
+    profile: str
+    match: tuple[Term, ...] | None
+    config_labels: tuple[tuple[str, str], ...] | None
+    operand: str = ""
+    deferred: str = ""
+
+
+@dataclass(frozen=True)
+class Site:
+    """What is known of a node. Unless `complete`, it may have labels beyond these, except `absent` ones."""
+
+    labels: Mapping[str, str]
+    complete: bool = True
+    absent: tuple[str, ...] = ()  # key prefixes
+    # The machineConfigLabels that one of its pools takes; None in a hosted cluster, which ignores them.
+    takes: frozenset[tuple[tuple[str, str], ...]] | None = None
+
+
+class Hit(NamedTuple):
+    """A rule that wins, or may win if not `sure`. `for_pool`: it also yields a MachineConfig."""
+
+    rule: Rule
+    sure: bool
+    for_pool: bool
+
+
+def holds(match: Iterable[Term], site: Site) -> bool | None:
+    """None where it depends on pods, or on labels that are not known."""
+    answer: bool | None = False
+    for term in match:
+        own: bool | None
+        if term.pod or not (site.complete or term.label in site.labels or term.label.startswith(site.absent)):
+            own = None
+        else:
+            own = term.label in site.labels and term.value in (None, site.labels[term.label])
+        rest = holds(term.nested, site) if term.nested and own is not False else True
+        if own and rest:
+            return True
+        if own is not False and rest is not False:
+            answer = None
+    return answer
+
+
+def hits(rule: Rule, site: Site) -> list[Hit]:
+    """The ways in which one rule may take a node, were it the only one."""
+    if site.takes is None and rule.match is None:
+        return [Hit(rule, True, rule.profile != DEFAULT_PROFILE)]
+    if rule.match == () or (rule.match is None and rule.config_labels is None):
+        return [Hit(rule, True, False)]
+    matched = holds(rule.match or (), site)
+    found = [] if matched is False else [Hit(rule, bool(matched), False)]
+    if not matched and rule.config_labels in (site.takes or ()):
+        found.append(Hit(rule, True, True))
+    return found
+
+
+def default_tuned(*, hosted: bool = False) -> Object:
+    """The operator's own rules, for where the live object is not at hand."""
+    roles = [{"label": NODE_ROLE + role} for role in ("control-plane", "infra")]
+    rules = [
+        {"profile": "openshift-control-plane", "priority": 30, "match": roles},
+        {"profile": DEFAULT_PROFILE, "priority": DEFAULT_PRIORITY},
+    ]
+    return {"metadata": {"name": "default"}, "spec": {"recommend": rules[hosted:]}}
+
+
+@dataclass
+class Tuning:
+    """The Tuneds that compete for a set of nodes. With `open`, profiles may exist that are not here."""
+
+    rules: list[Rule] = field(default_factory=list)
+    profiles: dict[str, str] = field(default_factory=dict)
+    owners: dict[str, list[tuple[str, int]]] = field(default_factory=dict)  # profile: Tuned and position
+    conflicts: set[str] = field(default_factory=set)
+    opaque: frozenset[str] = frozenset()
+    open: bool = False
+    _resolved: dict[str, Resolved] = field(default_factory=dict)
+
+    @cached_property
+    def _usable(self) -> dict[str, str]:
+        """A profile that is too large to analyse counts as one whose text is not known."""
+        return {name: text for name, text in self.profiles.items() if not excess(text)}
+
+    def resolved(self, name: str) -> Resolved:
+        if name not in self._resolved:
+            usable, opaque = self._usable, self.opaque | self.profiles.keys() - self._usable.keys()
+            found = resolve(name, usable, opaque)
+            if self.open and found.missing:
+                found = resolve(name, usable, opaque | {name for name, _ in found.missing})
+            self._resolved[name] = found
+        return self._resolved[name]
+
+    def plain_chain(self, name: str) -> dict[str, str | None]:
+        """The profiles that are loaded whatever a node computes, with their texts."""
+        found: dict[str, str | None] = {}
+        pending = name.split()
+        while pending:
+            if (link := pending.pop()) not in found:
+                text = found[link] = self.profiles.get(link)
+                pending += [i.name for i in includes(parse_profile(text or "")) if not i.computed]
+                pending += [n for n in STOCK[link].includes if "${" not in n] if link in STOCK else []
+        return found
+
+    def contenders(self, site: Site) -> tuple[Hit, ...]:
+        """Each rule that may win, in order, up to the first that is sure to."""
+        found = []
+        for rule in self.rules:
+            for hit in hits(rule, site):
+                found.append(hit)
+                if hit.sure:
+                    return tuple(found)
+        return tuple(found)
+
+
+def tuning_of(tuneds: Iterable[Object], opaque: Iterable[str] = (), *, open: bool = False) -> Tuning:
+    result = Tuning(opaque=frozenset(opaque), open=open)
+    for tuned in tuneds:
+        owner = str(dig(tuned, "metadata", "name"))
+        for index, item in enumerate(mappings(tuned, "spec", "profile")):
+            name, text = item.get("name"), item.get("data")
+            if isinstance(name, str) and isinstance(text, str):
+                result.owners.setdefault(name, []).append((owner, index))
+                if result.profiles.setdefault(name, text) != text:
+                    result.conflicts.add(name)
+        for index, item in enumerate(mappings(tuned, "spec", "recommend")):
+            if isinstance(item.get("profile"), str) and isinstance(item.get("priority"), int):
+                result.rules.append(_rule(tuned, owner, index, item))
+    result.rules.sort(key=lambda rule: (rule.priority, rule.tuned, rule.index))
+    return result
+
+
+def _rule(tuned: Object, owner: str, index: int, item: Object) -> Rule:
+    wanted = tuple(sorted((key, str(value)) for key, value in mapping(item, "machineConfigLabels").items()))
+    operand = {key: value for key, value in without_nulls(mapping(item, "operand")).items() if value}
+    return Rule(
+        item["priority"],
+        owner,
+        index,
+        item["profile"],
+        None if item.get("match") is None else terms(item["match"]),
+        None if item.get("machineConfigLabels") is None else wanted,
+        fingerprint(operand) if operand else "",
+        str(annotations(tuned).get(DEFERRED, "")),
+    )

@@ -1,1 +1,0 @@
-"""What each operator does with its objects: fields, checks, effects and health."""

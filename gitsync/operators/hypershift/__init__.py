@@ -1,1 +1,0 @@
-"""HyperShift: NodePools, and the ConfigMaps that carry their tuning and machine config."""

@@ -1,1 +1,0 @@
-"""Diff, ownership, impact, guards and waves. Values in, values out."""

@@ -1,0 +1,146 @@
+"""A report as JSON. Users rely on these keys (docs/output.md): add to them, but never change one."""
+
+import json
+from datetime import UTC, datetime
+
+from gitsync.model.findings import Finding
+from gitsync.model.objects import Object, Ref
+from gitsync.model.plan import Change, FieldChange, Impact, Plan, Progress, Report, Result, Step
+from gitsync.report.parts.clusters import unplanned
+from gitsync.report.parts.verdict import totals, verdict
+
+
+def render(report: Report) -> str:
+    plans = report.plans
+    result = {"result": report.result or Result.FAILED} if report.command == "sync" else {}
+    return document(
+        {
+            "revision": report.revision,
+            "digest": report.digest,
+            **result,
+            "summary": totals(report),
+            "changes": [change for plan in plans for change in _changes(plan)],
+            "impact": [{"cluster": plan.cluster, **_impact(each)} for plan in plans for each in plan.impact],
+            "findings": [finding_data(finding) for finding in report.findings],
+            "command": report.command,
+            "verdict": verdict(report),
+            "dryRun": report.dry_run,
+            "configChanged": report.config_change is not None,
+            "clusters": [_cluster(plan) for plan in plans],
+            "schedule": [_step(plan.cluster, step) for plan in plans for step in plan.steps],
+            "progress": [{"cluster": p.cluster, **progress_data(each)} for p in plans for each in p.progress],
+            "notes": report.notes,
+        }
+    )
+
+
+def document(content: Object) -> str:
+    """ASCII only, so that nothing from a repository reaches a terminal as a control character."""
+    return json.dumps({"version": 1, **content}, indent=2) + "\n"
+
+
+def timestamp(time: datetime | None) -> str | None:
+    return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if time else None
+
+
+def finding_data(finding: Finding) -> Object:
+    return {
+        "severity": finding.severity,
+        "rule": finding.rule,
+        "file": finding.file,
+        "line": finding.line,
+        "message": finding.message,
+        "cluster": finding.cluster,
+        "object": _ref(finding.ref) if finding.ref else None,
+        "cause": finding.cause,
+        "fix": finding.fix or None,
+    }
+
+
+def progress_data(progress: Progress) -> Object:
+    return {
+        "pool": progress.pool.short,
+        "poolKind": progress.pool.kind,
+        "wave": progress.wave or None,
+        "effect": progress.effect,
+        "count": progress.count,
+        "phase": progress.phase,
+        "detail": progress.detail,
+        "since": timestamp(progress.since),
+    }
+
+
+def _ref(ref: Ref) -> Object:
+    return {"kind": ref.kind, "namespace": ref.namespace or None, "name": ref.name}
+
+
+def _changes(plan: Plan) -> list[Object]:
+    written = set(plan.written)
+    return [
+        {"cluster": plan.cluster, **_change(each), "written": each.ref in written} for each in plan.changes
+    ]
+
+
+def _change(change: Change) -> Object:
+    return {
+        "action": change.action,
+        **_ref(change.ref),
+        "file": change.file,
+        "line": change.line,
+        "cosmetic": change.cosmetic,
+        "fields": [_field(field) for field in change.fields],
+        "drift": change.drift,
+        "adoptedFrom": change.adopted_from,
+        "renamedFrom": change.renamed_from,
+        "releasedFields": change.released,
+        "notes": change.notes,
+    }
+
+
+def _field(field: FieldChange) -> Object:
+    return {
+        "op": field.op,
+        "old": field.old,
+        "new": field.new,
+        "path": field.path,
+        "detail": field.detail or None,
+        "manager": field.manager,
+    }
+
+
+def _impact(impact: Impact) -> Object:
+    return {
+        "pool": impact.pool.short,
+        "poolKind": impact.pool.kind,
+        "effect": impact.effect,
+        "certain": impact.certain,
+        "count": impact.count,
+        "nodes": impact.nodes,
+        "reason": impact.reason,
+        "notes": impact.notes,
+    }
+
+
+def _cluster(plan: Plan) -> Object:
+    return {
+        "name": plan.cluster,
+        "planned": not unplanned(plan),
+        "digest": plan.digest,
+        "result": plan.result,
+        "message": plan.message or None,
+        "needsApproval": plan.needs_approval,
+        "nextWindow": timestamp(plan.next_window),
+    }
+
+
+def _step(cluster: str, step: Step) -> Object:
+    wait = step.wait
+    return {
+        "cluster": cluster,
+        "wave": step.wave or None,
+        "changes": [_ref(ref) for ref in step.changes],
+        "impact": [_impact(impact) for impact in step.impact],
+        "wait": wait
+        and {"result": wait.result, "code": wait.code, "reason": wait.reason, "until": timestamp(wait.until)},
+        "notes": step.notes,
+    }

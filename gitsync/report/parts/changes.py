@@ -1,0 +1,174 @@
+"""Changes as lines of text, with the same change to many objects shown once."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from gitsync.model.plan import Action, Change, FieldChange, Report
+from gitsync.model.words import counted, listed
+from gitsync.report.parts.clusters import distinct, named_plans, on
+from gitsync.report.parts.layout import Line, Tone, column_for, row, safe, wrap
+from gitsync.report.parts.values import line_diff, shown, shown_pair
+
+_SIGNS = {Action.ADDED: "+", Action.MODIFIED: "~", Action.REMOVED: "-", Action.RELEASED: "="}
+_TONES = {Action.ADDED: Tone.GREEN, Action.MODIFIED: Tone.YELLOW, Action.REMOVED: Tone.RED}
+_BARE_CHANGE = {
+    Action.ADDED: "new in the cluster",
+    Action.MODIFIED: "written again, with no field to show",
+    Action.REMOVED: "deleted from the cluster",
+    Action.RELEASED: "released: no longer managed, and its values stay",
+}
+_PLACE_COLUMN = 57
+_MOST_HEADS = 5
+_MOST_NAMES = 20
+_MOST_HEADINGS = 3
+_MOST_CONTENT = 20  # fields of an object that is added or removed whole
+_MOST_DIFF = 60
+
+
+class Member(NamedTuple):
+    cluster: str
+    change: Change
+
+
+def groups(report: Report) -> list[list[Member]]:
+    """The changes in plan order, those that read the same together."""
+    alike: dict[Hashable, list[Member]] = defaultdict(list)
+    for cluster, plan in named_plans(report):
+        for change in plan.changes:
+            alike[_likeness(change)].append(Member(cluster, change))
+    found: list[list[Member]] = []
+    for members in alike.values():
+        # Copies of a tuning often differ only in the names inside. A few are shown apart, many together.
+        by_headings: dict[Hashable, list[Member]] = defaultdict(list)
+        for member in members:
+            by_headings[tuple(field.heading for field in _fields(member.change))].append(member)
+        found += by_headings.values() if len(by_headings) <= _MOST_HEADINGS else [members]
+    return found
+
+
+def _fields(change: Change) -> tuple[FieldChange, ...]:
+    return () if change.cosmetic else change.fields
+
+
+def _label(field: FieldChange) -> str:
+    return field.label or ".".join(map(str, field.path))
+
+
+def _likeness(change: Change) -> Hashable:
+    # repr tells 1 from true, which == does not.
+    fields = tuple(
+        (field.op, _label(field), field.detail or repr((field.old, field.new)), field.manager)
+        for field in _fields(change)
+    )
+    return change.action, change.ref.kind, change.cosmetic, tuple(_remarks(change)), fields
+
+
+def place(file: str | None, line: int | None) -> str:
+    return f"{file}:{line}" if file and line else file or ""
+
+
+def change_sections(report: Report, width: int) -> list[list[Line]]:
+    """One section for each cluster, and one for each set of clusters that share a change."""
+    places = (place(change.file, change.line) for plan in report.plans for change in plan.changes)
+    column = min(_PLACE_COLUMN, width - column_for(places, width // 2))
+    by_clusters: dict[tuple[str, ...], list[Line]] = defaultdict(list)
+    for group in groups(report):
+        by_clusters[clusters_of(group)] += group_lines(group, width, column)
+    return [cluster_heading(clusters, width) + lines for clusters, lines in by_clusters.items()]
+
+
+def cluster_heading(clusters: Sequence[str], width: int) -> list[Line]:
+    lead = "Clusters " if len(clusters) > 1 else "Cluster "
+    return wrap(lead, listed(clusters, _MOST_NAMES), width, Tone.BOLD) if clusters else []
+
+
+def clusters_of(group: list[Member]) -> tuple[str, ...]:
+    return tuple(distinct(cluster for cluster, _ in group))
+
+
+def objects_of(group: list[Member]) -> list[tuple[Change, list[str]]]:
+    """Each object once, with its clusters unless it is in all of the group's."""
+    alike: dict[Hashable, list[Member]] = defaultdict(list)
+    for member in group:
+        alike[member.change.ref, member.change.file, member.change.line].append(member)
+    everywhere = len(clusters_of(group))
+    return [
+        (same[0].change, [cluster for cluster, _ in same] if len(same) < everywhere else [])
+        for same in alike.values()
+    ]
+
+
+def group_lines(group: list[Member], width: int, column: int = 0) -> list[Line]:
+    """The objects, with their files at `column`, and then what changes in each of them."""
+    change, objects = group[0].change, objects_of(group)
+    lead, mark = f"{_SIGNS[change.action]} ", " (cosmetic)" if change.cosmetic else ""
+    lines = []
+    for each, clusters in objects[:_MOST_HEADS]:
+        where = [place(each.file, each.line)]
+        lines += row(lead, on(each.ref, *clusters) + mark, column - 4, where, width, Tone.BOLD)
+    if rest := [on(each.ref.short, *clusters) for each, clusters in objects[_MOST_HEADS:]]:
+        more = f"{counted(len(rest), f'more {change.ref.kind}')}{mark}: {listed(rest, _MOST_NAMES)}"
+        lines += wrap(lead, more, width, Tone.BOLD)
+    if len(objects) > 1 and not change.cosmetic:
+        lines += wrap("    ", f"the same in each of these {len(objects)}:", width, Tone.DIM)
+    for remark in _remarks(change):
+        lines += wrap("    ", remark, width, hang=6)
+    return lines + _content(group, width)
+
+
+def _remarks(change: Change) -> Iterator[str]:
+    if change.drift:
+        yield "drift: changed in the cluster, not in Git"
+    if change.adopted_from is not None:
+        yield f"adopted from {change.adopted_from}" if change.adopted_from else "adopted"
+    if change.renamed_from:
+        yield f"renamed from {change.renamed_from}"
+    if change.released:
+        yield f"released {', '.join(change.released)}: no longer managed, and the values stay"
+    elif change.action is Action.RELEASED:
+        yield _BARE_CHANGE[change.action]
+    yield from (f"note: {note}" for note in change.notes)
+
+
+def _content(group: list[Member], width: int) -> list[Line]:
+    change = group[0].change
+    fields = _fields(change)
+    if not (fields or change.cosmetic or any(_remarks(change))):
+        return wrap("    ", _BARE_CHANGE[change.action], width)
+    most = len(fields) if change.action is Action.MODIFIED else _MOST_CONTENT
+    # Fields without a heading come first, or they would seem to belong to the heading above them.
+    by_heading: dict[str, list[int]] = {"": []}
+    for index, field in enumerate(fields[:most]):
+        by_heading.setdefault(field.heading, []).append(index)
+    lines = []
+    for heading, indexes in by_heading.items():
+        if heading:
+            headings = distinct(each.fields[indexes[0]].heading for _, each in group)
+            others = f" (and {counted(len(headings) - 1, 'other')})" if len(headings) > 1 else ""
+            lines += wrap("    ", heading + others, width)
+        column = column_for((_label(fields[index]) for index in indexes), width // 2)
+        for index in indexes:
+            lines += _field_lines(fields[index], column, width)
+    if len(fields) > most:
+        lines += wrap("      ", f"... and {counted(len(fields) - most, 'more field')}", width, Tone.DIM)
+    return lines
+
+
+def _field_lines(field: FieldChange, column: int, width: int) -> list[Line]:
+    old = "" if field.op is Action.ADDED else field.old
+    new = "" if field.op in (Action.REMOVED, Action.RELEASED) else field.new
+    before, after = ("" if value is None else value for value in (old, new))
+    below: list[Line] = []
+    if field.detail:
+        parts = [field.detail]
+    elif isinstance(before, str) and isinstance(after, str) and "\n" in before + after and old != new:
+        parts, below = [], line_diff(before, after, " " * 8, width, _MOST_DIFF)
+    elif field.op is Action.MODIFIED:
+        parts = shown_pair(old, new)
+    else:
+        parts = [shown(new if field.op is Action.ADDED else old)]
+    if field.manager:
+        parts.append(f"(was set by {safe(field.manager)})")
+    tone = _TONES.get(field.op, Tone.PLAIN)
+    return row(f"      {field.op:<10}", _label(field), column, parts, width, tone) + below

@@ -1,0 +1,115 @@
+"""The impact of a report, merged into a few rows or into one phrase."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
+
+from gitsync.model.plan import Effect, Impact, Report
+from gitsync.model.words import counted, listed
+from gitsync.report.parts.clusters import listed_on, named_plans, unplanned
+
+_VERBS = {
+    Effect.REPLACE: "replace",
+    Effect.REBOOT: "reboot",
+    Effect.RETUNE: "re-tune",
+    Effect.DEFERRED: "defer tuning on",
+}
+_LONGEST_POOL_LIST = 50  # characters; a commit status holds 140
+_MOST_NODES = 6
+
+
+class Hit(NamedTuple):
+    cluster: str
+    impact: Impact
+
+
+class ImpactRow(NamedTuple):
+    effect: Effect
+    label: str
+    amount: str
+    who: str
+    reason: str
+    notes: list[str]
+
+
+def hits(report: Report) -> list[Hit]:
+    return [Hit(cluster, impact) for cluster, plan in named_plans(report) for impact in plan.impact]
+
+
+def _grouped(found: Iterable[Hit], key: Callable[[Impact], Hashable] = lambda _: None) -> list[list[Hit]]:
+    """By effect, certainty and `key`; worst first, and then largest first."""
+    by_key: dict[Hashable, list[Hit]] = defaultdict(list)
+    for hit in found:
+        by_key[hit.impact.effect, hit.impact.certain, key(hit.impact)].append(hit)
+    return sorted(
+        by_key.values(),
+        key=lambda group: (-group[0].impact.effect.rank, not group[0].impact.certain, -_count(group)),
+    )
+
+
+def _count(group: list[Hit]) -> int:
+    return sum(impact.count or 0 for _, impact in group)
+
+
+def _uncounted(group: list[Hit]) -> bool:
+    return any(impact.count is None for _, impact in group)
+
+
+def _pools(group: list[Hit]) -> list[tuple[str, str]]:
+    return list(dict.fromkeys((cluster, impact.pool.short) for cluster, impact in group))
+
+
+def impact_rows(found: list[Hit], most: int) -> list[ImpactRow]:
+    """Rows beyond `most` are folded into one for each effect, so that no effect and no node is dropped."""
+    alike = _grouped(found, lambda impact: (impact.pool.kind, impact.reason, impact.notes))
+    folded = _grouped(hit for group in alike[most:] for hit in group)
+    return [_row(group) for group in alike[:most] + folded]
+
+
+def _row(group: list[Hit]) -> ImpactRow:
+    first, count = group[0].impact, _count(group)
+    reasons = {impact.reason for _, impact in group}
+    others = f" (and {counted(len(reasons) - 1, 'other reason')})" if len(reasons) > 1 else ""
+    notes = [note for note in first.notes if all(note in impact.notes for _, impact in group)]
+    amount = counted(count, "node")
+    if _uncounted(group):
+        amount = f"{count}+ nodes" if count else "? nodes"
+    label = first.effect if first.certain else f"may {first.effect}".replace("deferred", "defer")
+    return ImpactRow(first.effect, label, amount, _who(group), first.reason + others, notes)
+
+
+def _who(group: list[Hit]) -> str:
+    pools, kinds = _pools(group), {impact.pool.kind for _, impact in group}
+    kind = "NodePool" if kinds == {"NodePool"} else "pool"
+    who = f"{kind if len(pools) == 1 else f'{len(pools)} {kind}s:'} {listed_on(pools, 3)}"
+    if "NodePool" in kinds or not all(impact.nodes for _, impact in group):
+        return who
+    return f"{listed((node for _, impact in group for node in impact.nodes), _MOST_NODES)} ({who})"
+
+
+def phrase(found: Iterable[Hit]) -> str:
+    """As in: replaces 12 nodes in clusters/web, may reboot 40 nodes in 7 pools."""
+    return ", ".join(_clause(group) for group in _grouped(found))
+
+
+def _clause(group: list[Hit]) -> str:
+    first, count, pools = group[0].impact, _count(group), _pools(group)
+    verb, space, rest = _VERBS[first.effect].partition(" ")
+    does = f"{verb}s{space}{rest}" if first.certain else f"may {_VERBS[first.effect]}"
+    nodes = counted(count, "node")
+    if _uncounted(group):
+        nodes = f"at least {nodes}" if count else "an unknown number of nodes"
+    names = listed_on(pools, 2).replace(", ", " and ")
+    few = len(pools) <= 2 and len(names) <= _LONGEST_POOL_LIST
+    return f"{does} {nodes} in {names if few else counted(len(pools), 'pool')}"
+
+
+def conclusion(report: Report) -> str:
+    """What closes the rows: totals where they are not plain to see, or the word that there are no rows."""
+    if found := hits(report):
+        rows = impact_rows(found, len(found))
+        plain = len({row.label for row in rows}) == len(rows)
+        return "" if plain else f"in all: {phrase(found)}"
+    if not any(plan.changes for plan in report.plans):
+        return ""
+    return "no node is affected" + (" in the planned clusters" if any(map(unplanned, report.plans)) else "")

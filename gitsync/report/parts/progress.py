@@ -1,0 +1,65 @@
+"""How far each pool has come."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from gitsync.model.plan import Phase, Progress, Report
+from gitsync.model.words import counted
+from gitsync.report.parts.clusters import listed_on, named_plans, on
+from gitsync.report.parts.layout import Line, Tone, wrap
+
+_URGENCY = [Phase.DEGRADED, Phase.TIMED_OUT, Phase.ROLLING, Phase.PENDING, Phase.SOAKING, Phase.DONE]
+
+Pool = tuple[str, Progress]  # with its cluster's name, or ""
+
+
+def unfinished(report: Report) -> list[Pool]:
+    return [pool for pool in _pools(report) if pool[1].phase is not Phase.DONE]
+
+
+def finished(report: Report) -> str:
+    """The pools that are through, in a phrase. They are no news in a diff."""
+    busy = {(cluster, pool.pool) for cluster, pool in unfinished(report)}
+    done = [
+        (cluster, pool.pool.short) for cluster, pool in _pools(report) if (cluster, pool.pool) not in busy
+    ]
+    return f"finished: {listed_on(sorted(done), 4)}" if done and report.result is not None else ""
+
+
+def _pools(report: Report) -> list[Pool]:
+    return [(cluster, progress) for cluster, plan in named_plans(report) for progress in plan.progress]
+
+
+def urgent_first(found: Iterable[Pool]) -> list[Pool]:
+    """A pool's re-tune and its reboot are followed apart. Where they say the same, the worse one stays."""
+    alike: dict[object, list[Pool]] = defaultdict(list)
+    for cluster, each in found:
+        alike[cluster, each.pool, each.phase, each.detail].append((cluster, each))
+    worst = (max(same, key=lambda pool: pool[1].effect.rank) for same in alike.values())
+    return sorted(worst, key=lambda pool: _URGENCY.index(pool[1].phase))
+
+
+def subject(cluster: str, progress: Progress) -> str:
+    """As in: NodePool clusters/web (wave canary, replace, 12 nodes)."""
+    facts = [f"wave {progress.wave}"] if progress.wave else []
+    facts.append(progress.effect)
+    if progress.count is not None:
+        facts.append(counted(progress.count, "node"))
+    return f"{on(progress.pool, cluster)} ({', '.join(facts)})"
+
+
+def pool_lines(found: list[Pool], width: int, most: int | None = None) -> list[Line]:
+    ordered = urgent_first(found)
+    shown = ordered[:most]
+    column = max((len(progress.phase) for _, progress in shown), default=0)
+    lines = []
+    for cluster, progress in shown:
+        tone = (
+            Tone.RED if progress.phase.failed else Tone.GREEN if progress.phase is Phase.DONE else Tone.YELLOW
+        )
+        lines += wrap(f"  {progress.phase:<{column}}  ", subject(cluster, progress), width, tone)
+        lines += wrap(" " * (column + 6), progress.detail, width) if progress.detail else []
+    if rest := Counter(progress.phase for _, progress in ordered[len(shown) :]):
+        phases = ", ".join(f"{count} {phase}" for phase, count in rest.items())
+        lines += wrap("  ", f"... and {counted(rest.total(), 'more pool')}: {phases}", width, Tone.DIM)
+    return lines

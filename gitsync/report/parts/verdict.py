@@ -1,0 +1,92 @@
+"""A report in a line: its verdict, its totals and its result."""
+
+from collections import Counter, defaultdict
+
+from gitsync.model.plan import Action, Report, Result
+from gitsync.model.words import counted
+from gitsync.report.parts.clusters import named_plans, nothing_planned, on, sole_cluster, uncounted, unplanned
+from gitsync.report.parts.findings import merged, tally
+from gitsync.report.parts.impact import conclusion, hits, phrase
+from gitsync.report.parts.layout import safe
+
+
+def verdict(report: Report) -> str:
+    """What matters most comes first, because a commit status is cut short."""
+    errors, _ = tally(merged(report))
+    parts = [counted(errors, "error")] if errors else []
+    if report.command == "validate":
+        return parts[0] if parts else f"{counted(totals(report)['unchanged'], 'object')}, no errors"
+    if report.result not in (None, Result.SYNCED) and not (errors and report.result is Result.FAILED):
+        parts.append(str(report.result))
+    if nothing_planned(report):
+        parts = parts or ["nothing was planned"]
+    else:
+        parts += _missing(report)
+    found = hits(report)
+    if found:
+        worst = phrase([hit for hit in found if hit.impact.effect.disruptive] or found)
+        parts.append(on(worst, sole_cluster(report)) if len(report.plans) > 1 else worst)
+    elif changes := sum(len(plan.changes) for plan in report.plans):
+        parts.append(f"{counted(changes, 'change')}, {conclusion(report)}")
+    if guessed := [uncounted(report, plan) for plan in report.plans if plan.needs_approval]:
+        parts.append("may need approval" if all(guessed) else "needs approval")
+    if report.config_change:
+        parts.append("changes gitsync.yaml")
+    return safe("; ".join(parts)) or "no changes"
+
+
+def totals(report: Report) -> dict[str, int]:
+    actions = Counter(change.action for plan in report.plans for change in plan.changes)
+    unchanged = sum(plan.unchanged for plan in report.plans)
+    return {**{action.value: actions[action] for action in Action}, "unchanged": unchanged}
+
+
+def summary(report: Report) -> list[str]:
+    """The number of findings, if there are any, and then the number of objects."""
+    counts = totals(report)
+    errors, warnings = tally(merged(report))
+    findings = {counted(errors, "error"): errors, counted(warnings, "warning"): warnings}
+    if report.command == "validate":
+        checked = [counted(counts["unchanged"], "object")] if report.plans or not errors else []
+        return [", ".join([*checked, *findings])]
+    lines = [", ".join(text for text, count in findings.items() if count)] if report.findings else []
+    if nothing_planned(report):
+        return [*lines, "nothing was planned"]
+    released = counts.pop("released")
+    objects = ", ".join(f"{count} {word}" for word, count in counts.items())
+    return [*lines, "; ".join([objects + (f", {released} released" if released else ""), *_missing(report)])]
+
+
+def _missing(report: Report) -> list[str]:
+    missing = sum(map(unplanned, report.plans))
+    return [f"{counted(missing, 'cluster')} not planned"] if missing else []
+
+
+def outcomes(report: Report) -> list[tuple[Result, str]]:
+    """How the pass ended in each cluster, worst first. Of a diff, only what could not be planned."""
+    alike: dict[tuple[Result, str], list[str]] = defaultdict(list)
+    for cluster, plan in named_plans(report, sole=True):
+        if report.result is not None or (unplanned(plan) and (cluster or plan.message)):
+            alike[plan.result or report.result or Result.FAILED, plan.message].append(cluster)
+    # A failure outside any cluster, such as a fetch, shows in no plan.
+    if report.result is not None and all(result is not report.result for result, _ in alike):
+        alike[report.result, ""] = []
+    found = []
+    for (result, message), names in alike.items():
+        head = on(result if report.result else "no plan", *names)
+        found.append((result, f"{head}: {message}" if message else head))
+    return sorted(found, key=lambda outcome: -list(Result).index(outcome[0]))
+
+
+def writes(report: Report) -> str:
+    """What a sync wrote, and from which commit."""
+    if report.result is None:
+        return ""
+    commit = f" (commit {report.revision[:12]})" if report.revision else ""
+    if report.dry_run:
+        return f"dry run: nothing was written{commit}"
+    written = sum(len(plan.written) for plan in report.plans)
+    changes = sum(len(plan.changes) for plan in report.plans)
+    if written < changes:
+        return f"{written} of {counted(changes, 'change')} written{commit}"
+    return f"{counted(written, 'change') if written else 'nothing'} written{commit}"

@@ -1,0 +1,1 @@
+"""When changes may go: waves, guards, operations and progress. Values in, values out."""

@@ -1,0 +1,1 @@
+"""What a running process needs: deadlines, child processes, text and secrets."""

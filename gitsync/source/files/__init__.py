@@ -1,0 +1,1 @@
+"""Trees of files, and which of them are read."""

@@ -1,0 +1,1 @@
+"""YAML documents as desired objects."""

@@ -1,0 +1,114 @@
+"""Reads as much of a cluster as a plan needs, and no more."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from gitsync.cluster.reader import Reader
+from gitsync.cluster.stored import Stored
+from gitsync.diff.base import as_if_synced
+from gitsync.diff.draft import Draft, Request, comparison_for, draft_of, world_of
+from gitsync.diff.removals import referrers
+from gitsync.kinds.table import KINDS, RESOURCES
+from gitsync.model.desired import MARK, DesiredState
+from gitsync.model.errors import ClusterError
+from gitsync.model.live import LiveState
+from gitsync.model.objects import Ref, annotations
+from gitsync.model.record import Watch
+from gitsync.nodes.health import POOL_KINDS
+from gitsync.runtime.deadline import Deadline
+
+# In `LiveState.unknown`: the record could not be read.
+RECORD = "record"
+
+
+def _start(reader: Reader, stored: Stored | None, deadline: Deadline) -> LiveState:
+    """Without `stored`, this is only a look, which may lack the right to read the record."""
+    try:
+        stored = stored or reader.stored(deadline)
+    except ClusterError as error:
+        if error.status != 403:
+            raise
+        why = f"no right to list ConfigMaps in {reader.instance.namespace}"
+        return LiveState(reader.now(), instance=reader.instance, unknown={RECORD: why})
+    record, control, claimed = stored.record(), stored.control(), stored.claimed()
+    return LiveState(reader.now(), instance=reader.instance, record=record, control=control, claimed=claimed)
+
+
+def _namespaces(refs: Iterable[Ref]) -> set[str]:
+    return {ref.namespace for ref in refs if ref.namespace and not RESOURCES[ref.kind].home}
+
+
+def _with_schema(kinds: Iterable[str]) -> set[str]:
+    """A NodePool's CRD is huge, and has nothing to say of the two lists that matter."""
+    names = {name for kind in kinds for name in (kind, *KINDS[kind].embeds)}
+    return {name for name in names if KINDS[name].group and KINDS[name].fields is None}
+
+
+def _context(kinds: Iterable[str], *, impact: bool) -> set[str]:
+    names = {
+        name for kind in kinds for name in (kind, *KINDS[kind].context, *KINDS[kind].impact_context * impact)
+    }
+    return names | {name for kind in names & KINDS.keys() for name in KINDS[kind].context}
+
+
+def _watched(watches: Iterable[Watch]) -> set[str]:
+    """A NodePool's own status tells all. A MachineConfigPool's does not."""
+    kinds = {watch.pool.kind for watch in watches}
+    causes = {
+        kind for watch in watches if watch.pool.kind != "NodePool" for kind in watch.causes if kind in KINDS
+    }
+    return kinds | _context(causes, impact=True) - {"MachineConfig"}
+
+
+def survey(
+    reader: Reader,
+    request: Request,
+    deadline: Deadline,
+    *,
+    stored: Stored | None = None,
+    base: DesiredState | None = None,
+) -> Draft:
+    live = _start(reader, stored, deadline)
+    recorded = [entry.ref for entry in live.record.objects if entry.ref.kind in KINDS] if live.record else []
+    watches = live.record.watches if live.record else ()
+    wanted = {ref.kind for ref in request.desired.objects}
+    refs = [*request.desired.objects, *recorded, *(base.objects if base else ())]
+    namespaces, used = _namespaces([*refs, *(watch.pool for watch in watches)]), {ref.kind for ref in refs}
+    kinds = _context(used, impact=False) | _watched(watches)
+    live = reader.extended(live, kinds, namespaces, deadline, required=wanted, schemas=_with_schema(wanted))
+    for kind in sorted(used & live.unknown.keys()):
+        cause = f"{live.unknown[kind]}, so what has left Git cannot be told from what has left the cluster"
+        raise ClusterError(cause, "grant that right; docs/deploy.md lists them", rule="forbidden", status=403)
+    if base is not None:
+        live = as_if_synced(live, base)
+    comparison = comparison_for(request, live)
+    if comparison.edits:
+        more = _context({ref.kind for ref in comparison.edits}, impact=True)
+        if request.config.rollout.max_disrupted_nodes is not None:
+            more.update(POOL_KINDS)
+        live = reader.extended(live, more, namespaces, deadline)
+    return draft_of(request, live, comparison)
+
+
+def rollouts(reader: Reader, deadline: Deadline) -> LiveState:
+    """The record, and what it takes to judge its rollouts."""
+    live = _start(reader, reader.stored(deadline), deadline)
+    watches = live.record.watches if live.record else ()
+    return reader.extended(live, _watched(watches), _namespaces(watch.pool for watch in watches), deadline)
+
+
+def everything(reader: Reader, deadline: Deadline, namespaces: Iterable[str] = ()) -> LiveState:
+    """All that any plan could need. Of ConfigMaps, only those that are, or may be, node tuning."""
+    live = reader.extended(_start(reader, None, deadline), ["NodePool"], [""], deadline)
+    recorded = (entry.ref for entry in live.record.objects if entry.ref.kind in KINDS) if live.record else ()
+    places = {*namespaces, *_namespaces([*live.objects, *recorded])}
+    if "NodePool" in live.unknown and places:
+        live = replace(live, unknown={kind: why for kind, why in live.unknown.items() if kind != "NodePool"})
+    live = reader.extended(live, RESOURCES, places, deadline, schemas=_with_schema(KINDS))
+    named = referrers(world_of(live))
+    kept = {
+        ref: obj
+        for ref, obj in live.objects.items()
+        if ref.kind not in KINDS or KINDS[ref.kind].accepts(obj) or ref in named or MARK in annotations(obj)
+    }
+    return replace(live, objects=kept)

@@ -1,0 +1,1 @@
+"""TuneD profiles as TuneD loads them. Nothing here knows Kubernetes."""

@@ -1,0 +1,50 @@
+"""Reads YAML or JSON as kubectl does, but refuses what kubectl would silently misread."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from gitsync.model.objects import Path
+from gitsync.yaml.events import consume
+from gitsync.yaml.lines import Place, places
+from gitsync.yaml.values import Builder
+
+
+@dataclass(slots=True)
+class _Lines:
+    """Few documents ever have a finding, so lines come from a second parse, on demand."""
+
+    text: str
+    found: list[Place] | None = None
+
+    def of(self, index: int) -> Place:
+        if self.found is None:
+            self.found = consume(self.text, places)
+        return self.found[index]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    value: Any
+    line: int
+    _lines: _Lines = field(repr=False, compare=False)
+    _index: int = field(repr=False, compare=False)
+
+    def locate(self, path: Path, inner: int | None = None) -> int:
+        """The line of the deepest key or item of `path` that exists.
+
+        With `inner`, the line that holds that line of the string, if it is a literal block.
+        """
+        if not path and inner is None:
+            return self.line
+        return self._lines.of(self._index).locate(path, inner)
+
+
+def read_documents(text: str, *, lenient: bool = False) -> list[Document]:
+    """The documents that are not empty. Raises InputError, and nothing else.
+
+    `lenient` accepts what Go's YAML does: the last duplicate key wins, keys become strings, and
+    unknown tags are ignored.
+    """
+    built = consume(text, lambda next_event: Builder(next_event, lenient).documents())
+    lines = _Lines(text)
+    return [Document(value, line, lines, at) for at, (value, line) in enumerate(built) if value is not None]
