@@ -54,7 +54,7 @@ def _failed(name: str, output: str, error: GitsyncError) -> int:
 
 
 def _dispatch(command: Command, settings: Namespace) -> int:
-    from gitsync.cli.wiring import leave_last_words
+    from gitsync.cli.wiring import write_termination_log
 
     module, _, function = command.handler.partition(".")
     settings.stop = threading.Event()
@@ -72,7 +72,7 @@ def _dispatch(command: Command, settings: Namespace) -> int:
         log.debug("where it happened", exc_info=True)
         fix = "this is a bug in gitsync; --verbose shows where"
         failure = GitsyncError(f"{type(error).__name__}: {error}", fix, rule="crash")
-    leave_last_words(settings, str(failure))
+    write_termination_log(settings, str(failure))
     return _failed(command.name, getattr(settings, "output", "text"), failure)
 
 

@@ -97,7 +97,7 @@ def forge_settings(settings: Namespace) -> "ForgeSettings":
     )
 
 
-def leave_last_words(settings: Namespace, text: str) -> None:
+def write_termination_log(settings: Namespace, text: str) -> None:
     """The termination message, which `kubectl describe pod` shows."""
     if path := getattr(settings, "termination_log", None):
         with suppress(OSError):

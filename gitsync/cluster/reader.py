@@ -54,7 +54,7 @@ def _condensed(resource: Resource, obj: Object) -> Object:
         if owners := mappings(given, "ownerReferences"):
             metadata["ownerReferences"] = [{"kind": o.get("kind"), "name": o.get("name")} for o in owners]
     rest = {key: value for key, value in obj.items() if key not in ("apiVersion", "kind")}
-    return resource.slim({**rest, "metadata": metadata})
+    return resource.trim({**rest, "metadata": metadata})
 
 
 class Reader:

@@ -100,7 +100,7 @@ class Writer:
                     raise
             deadline.sleep(pause(attempt), f"writing {what}")
 
-    def rehearse(self, write: Write, deadline: Deadline) -> None:
+    def dry_run(self, write: Write, deadline: Deadline) -> None:
         """Asks the server whether it would take a write."""
         self._send(replace(write, version=""), deadline, {"dryRun": "All"})
 
@@ -204,7 +204,7 @@ class Writer:
             fence,
         )
 
-    def announce(self, ref: Ref | None, uid: str, reason: str, message: str, deadline: Deadline) -> None:
+    def emit_event(self, ref: Ref | None, uid: str, reason: str, message: str, deadline: Deadline) -> None:
         """An Event on an object, or without one a warning on the Lease."""
         resource: Resource = KINDS[ref.kind] if ref else LEASES
         ref = ref or Ref(LEASES.name, self.instance.namespace, self.instance.name)

@@ -9,7 +9,7 @@ from gitsync.kinds.table import KINDS
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Object, Ref
-from gitsync.nodes.state import Scope
+from gitsync.nodes.state import CheckContext
 
 
 def check_objects(objects: Iterable[Desired], schemas: Mapping[str, Object]) -> list[Finding]:
@@ -54,16 +54,18 @@ def _check_body(
     yield from kind.check(desired)
 
 
-def check_together(scope: Scope) -> list[Finding]:
-    kinds = sorted({ref.kind for ref in scope.desired})
+def check_together(context: CheckContext) -> list[Finding]:
+    kinds = sorted({ref.kind for ref in context.desired})
     return [
         finding
         for check in dict.fromkeys(KINDS[name].check_all for name in kinds)
-        for finding in check(scope)
+        for finding in check(context)
     ]
 
 
-def sifted(findings: Iterable[Finding], objects: Mapping[Ref, Desired], *, strict: bool) -> list[Finding]:
+def filter_findings(
+    findings: Iterable[Finding], objects: Mapping[Ref, Desired], *, strict: bool
+) -> list[Finding]:
     """Without silenced warnings, and with a mistake in a library file once rather than once for each pool."""
     kept: dict[object, Finding] = {}
     for finding in findings:

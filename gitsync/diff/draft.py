@@ -15,7 +15,7 @@ from gitsync.model.findings import Finding, errors
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Object, Ref
 from gitsync.nodes.impact import Assessment, assess
-from gitsync.nodes.state import Scope, Shift, World
+from gitsync.nodes.state import CheckContext, ClusterState, Transition
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Draft:
     request: Request
     live: LiveState
     comparison: Comparison
-    shift: Shift
+    transition: Transition
     assessment: Assessment
     findings: tuple[Finding, ...]
 
@@ -50,21 +50,21 @@ class Draft:
         return self.comparison.edits
 
     @property
-    def world(self) -> World:
-        return self.shift.before
+    def state(self) -> ClusterState:
+        return self.transition.before
 
     @property
     def failed(self) -> bool:
         return bool(errors(self.findings))
 
     def part(self, refs: Iterable[Ref]) -> dict[Ref, Object | None]:
-        """Some of the edits, as a `Shift` takes them."""
-        return {ref: self.shift.edits[ref] for ref in refs}
+        """Some of the edits, as a `Transition` takes them."""
+        return {ref: self.transition.edits[ref] for ref in refs}
 
 
-def world_of(live: LiveState) -> World:
+def state_of(live: LiveState) -> ClusterState:
     unknown = {name: live.unknown.get(name, "not read") for name in RESOURCES if name not in live.read}
-    return World(live.objects, unknown)
+    return ClusterState(live.objects, unknown)
 
 
 def comparison_for(request: Request, live: LiveState) -> Comparison:
@@ -82,21 +82,23 @@ def draft_of(request: Request, live: LiveState, comparison: Comparison | None = 
         # Files can be compared with a snapshot's only as digests.
         live = replace(live, objects={ref: _digested(ref, obj) for ref, obj in live.objects.items()})
         edits = {ref: obj and _digested(ref, obj) for ref, obj in edits.items()}
-    shift = Shift(world_of(live), edits)
-    scope = Scope(request.desired.objects, shift, live if live.read else None)
-    found = [*request.object_findings(live.schemas), *comparison.findings, *checks.check_together(scope)]
-    found = checks.sifted(found, request.desired.objects, strict=request.strict)
+    transition = Transition(state_of(live), edits)
+    context = CheckContext(request.desired.objects, transition, live if live.read else None)
+    found = [*request.object_findings(live.schemas), *comparison.findings, *checks.check_together(context)]
+    found = checks.filter_findings(found, request.desired.objects, strict=request.strict)
     named = tuple(replace(finding, cluster=request.cluster.name) for finding in found)
-    return Draft(request, live, comparison, shift, assess(shift), named)
+    return Draft(request, live, comparison, transition, assess(transition), named)
 
 
 def validated(request: Request) -> list[Finding]:
     """Every check that needs no cluster."""
     objects = request.desired.objects
-    nothing = World({}, dict.fromkeys(RESOURCES, "no cluster was consulted"))
-    scope = Scope(objects, Shift(nothing, {ref: desired.manifest for ref, desired in objects.items()}), None)
-    found = checks.sifted(
-        [*request.object_findings({}), *checks.check_together(scope)], objects, strict=request.strict
+    nothing = ClusterState({}, dict.fromkeys(RESOURCES, "no cluster was consulted"))
+    context = CheckContext(
+        objects, Transition(nothing, {ref: desired.manifest for ref, desired in objects.items()}), None
+    )
+    found = checks.filter_findings(
+        [*request.object_findings({}), *checks.check_together(context)], objects, strict=request.strict
     )
     return [replace(finding, cluster=request.cluster.name) for finding in found]
 

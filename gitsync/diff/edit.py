@@ -5,7 +5,7 @@ from typing import Any
 
 from gitsync.diff.ownership import our_keys
 from gitsync.kinds.kind import Kind
-from gitsync.kinds.schema import settled
+from gitsync.kinds.schema import with_defaults
 from gitsync.kinds.table import KINDS
 from gitsync.model.desired import MARK
 from gitsync.model.objects import Object, Ref, fingerprint, mapping
@@ -49,7 +49,7 @@ def owned_body(kind: Kind, obj: Object | None, manifest: Object) -> Object:
 
 def comparable(kind: Kind, body: Object, manifest: Object, schema: Object) -> Object:
     """A body without the differences that server defaults, nulls and equivalent spellings make."""
-    return kind.normal(owned_body(kind, {kind.body: settled(body, schema)}, manifest))
+    return kind.normal(owned_body(kind, {kind.body: with_defaults(body, schema)}, manifest))
 
 
 def owned_metadata(kind: Kind, obj: Object | None, manifest: Object) -> dict[str, Object]:
@@ -75,5 +75,5 @@ def written(kind: Kind, obj: Object | None, manifest: Object, schema: Object) ->
         theirs = {k: v for k, v in mapping(obj, "metadata", part).items() if k not in ours.get(part, ())}
         metadata[part] = {**theirs, **stated.get(part, {})}
     kept = {} if kind.whole else mapping(obj, kind.body)
-    body = settled({**kept, **mapping(manifest, kind.body)}, schema)
+    body = with_defaults({**kept, **mapping(manifest, kind.body)}, schema)
     return {**(obj or {}), "metadata": metadata, kind.body: body}

@@ -14,14 +14,14 @@ from gitsync.model.objects import Object, Ref, annotations, dig, mapping
 from gitsync.model.plan import Action, Change
 from gitsync.model.record import Managed
 from gitsync.model.words import listed
-from gitsync.nodes.state import World
+from gitsync.nodes.state import ClusterState
 
 
-def referrers(world: World) -> dict[Ref, list[Ref]]:
-    """Who names each object. Use it through `world.derived`."""
+def referrers(state: ClusterState) -> dict[Ref, list[Ref]]:
+    """Who names each object. Use it through `state.derived`."""
     found: dict[Ref, list[Ref]] = {}
     for kind in KINDS.values():
-        for ref, obj in world.all(kind.name).items():
+        for ref, obj in state.all(kind.name).items():
             for target in kind.references(ref, obj):
                 found.setdefault(target, []).append(ref)
     return found
@@ -29,7 +29,7 @@ def referrers(world: World) -> dict[Ref, list[Ref]]:
 
 def add_removals(result: Comparison, desired: DesiredState, live: LiveState, *, prune: bool) -> None:
     recorded = live.record.objects if live.record else ()
-    after = World(live.objects, {}).edited({ref: edit.after for ref, edit in result.edits.items()})
+    after = ClusterState(live.objects, {}).edited({ref: edit.after for ref, edit in result.edits.items()})
     for entry in recorded:
         if entry.ref in desired.objects or entry.ref.kind not in KINDS:
             continue
@@ -44,7 +44,7 @@ def add_removals(result: Comparison, desired: DesiredState, live: LiveState, *, 
 
 
 def _kept(
-    entry: Managed, desired: DesiredState, live: LiveState, after: World, prune: bool
+    entry: Managed, desired: DesiredState, live: LiveState, after: ClusterState, prune: bool
 ) -> tuple[str, str] | None:
     if entry.ref.name in desired.skipped:
         return "kept, because a document that was skipped has its name", "correct or remove that document"

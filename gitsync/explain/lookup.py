@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from gitsync.cluster.reader import missing_crd
-from gitsync.diff.draft import draft_of, world_of
+from gitsync.diff.draft import draft_of, state_of
 from gitsync.explain.effective import TARGETS, explain, spelling
 from gitsync.model.config import ClusterConfig, Config
 from gitsync.model.desired import DesiredState
@@ -16,7 +16,7 @@ from gitsync.model.findings import Finding, did_you_mean, errors
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Ref
 from gitsync.model.words import counted, listed
-from gitsync.nodes.state import World
+from gitsync.nodes.state import ClusterState
 from gitsync.runtime.deadline import Deadline
 from gitsync.sync import preview, reading
 from gitsync.sync.clusters import Clusters, concurrently
@@ -26,14 +26,14 @@ from gitsync.sync.sources import Loaded
 @dataclass(frozen=True)
 class _Seen:
     cluster: str
-    world: World
+    state: ClusterState
     desired: DesiredState
     findings: Sequence[Finding] = ()
     notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class ExplainRequest:
     """`loaded` is None with no repository at hand, which only a look at the live state can do without."""
 
     config: Config
@@ -55,7 +55,7 @@ class Inquiry:
         gaps = [f"cluster {cluster} was not searched: {error.cause}" for cluster, error in failed.items()]
         place, target = _only(name, seen, gaps)
         _refuse(place.findings)
-        found = explain(target, place.world, place.desired.objects, after=self.after)
+        found = explain(target, place.state, place.desired.objects, after=self.after)
         return replace(found, cluster=place.cluster, notes=(*place.notes, *gaps))
 
     def _chosen(self) -> list[ClusterConfig]:
@@ -85,10 +85,10 @@ class Inquiry:
 
     def _live(self, cluster: ClusterConfig) -> _Seen:
         if self.snapshots is None:
-            return _Seen(cluster.name, world_of(self._read(cluster)), self._desired(cluster))
+            return _Seen(cluster.name, state_of(self._read(cluster)), self._desired(cluster))
         live = self.snapshots[cluster.name]
         age = f"the snapshot is {format_duration(datetime.now(UTC) - live.time)} old"
-        return _Seen(cluster.name, world_of(live), self._desired(cluster), notes=[age])
+        return _Seen(cluster.name, state_of(live), self._desired(cluster), notes=[age])
 
     def _planned(self, cluster: ClusterConfig, loaded: Loaded) -> _Seen:
         request = loaded.request(cluster, strict=False)
@@ -100,11 +100,11 @@ class Inquiry:
                 raise missing_crd(kind)
             draft = draft_of(request, live)
         else:
-            looking = preview.Looking(live=False, snapshots=self.snapshots)
-            draft = preview.drafted(loaded, request, self.clusters, looking, self.deadline, notes)
+            options = preview.DiffOptions(live=False, snapshots=self.snapshots)
+            draft = preview.drafted(loaded, request, self.clusters, options, self.deadline, notes)
         if why := draft.live.unknown.get(reading.RECORD):
             notes.append(f"what the plan prunes is still counted: {why}")
-        return _Seen(cluster.name, draft.shift.after, request.desired, draft.findings, notes)
+        return _Seen(cluster.name, draft.transition.after, request.desired, draft.findings, notes)
 
 
 def _refuse(findings: Sequence[Finding]) -> None:
@@ -114,12 +114,12 @@ def _refuse(findings: Sequence[Finding]) -> None:
 
 
 def _only(name: str, seen: Sequence[_Seen], gaps: Sequence[str]) -> tuple[_Seen, Ref]:
-    known = [(each, ref) for each in seen for kind in TARGETS for ref in each.world.all(kind)]
+    known = [(each, ref) for each in seen for kind in TARGETS for ref in each.state.all(kind)]
     found = [(each, ref) for each, ref in known if name in (ref.name, spelling(ref))]
     if len(found) == 1:
         return found[0]
     if not found:
-        unread = [each.world.unknown[kind] for each in seen for kind in TARGETS if kind in each.world.unknown]
+        unread = [each.state.unknown[kind] for each in seen for kind in TARGETS if kind in each.state.unknown]
         pools = dict.fromkeys(ref.short for _, ref in known if ref.kind != "CoreNode")
         otherwise = f"the pools are {listed(pools, 10)}" if pools else "check --context and --cluster"
         fix = did_you_mean(name, {spelling(ref) if "/" in name else ref.name for _, ref in known}, otherwise)

@@ -29,7 +29,7 @@ _LONGEST_STEM = 200
 
 
 @dataclass(frozen=True)
-class Home:
+class ExistingRepo:
     """`config` has no clusters if the folder is no repository yet. `files` are its manifests."""
 
     config: Config
@@ -41,8 +41,8 @@ class Home:
         return "clusters" in read_documents(self.text)[0].value
 
 
-def home_at(root: Path) -> Home:
-    empty = Home(Config(clusters=()), "version: 1\n")
+def home_at(root: Path) -> ExistingRepo:
+    empty = ExistingRepo(Config(clusters=()), "version: 1\n")
     if not root.is_dir():
         return empty
     listing = Listing(FolderTree(root))
@@ -56,11 +56,11 @@ def home_at(root: Path) -> Home:
         if (is_manifest(path) or is_kustomization(path))
         and not (ignored(path) or path == CONFIG_FILE or (config.tunings and is_under(path, config.tunings)))
     )
-    home = Home(config, settings.text or empty.text, files)
+    home = ExistingRepo(config, settings.text or empty.text, files)
     return home if files or home.lists_clusters else replace(home, config=replace(config, clusters=()))
 
 
-def cluster_in(home: Home, names: Sequence[str], context: str | None) -> ClusterConfig:
+def cluster_in(home: ExistingRepo, names: Sequence[str], context: str | None) -> ClusterConfig:
     """The repository's own entry if it has one."""
     if len(names) > 1:
         raise InputError("import reads one cluster at a time", "give --cluster one name", rule="usage")
@@ -80,7 +80,7 @@ def cluster_in(home: Home, names: Sequence[str], context: str | None) -> Cluster
     return ClusterConfig(name, context, paths=(f"clusters/{name}",))
 
 
-def folder_for(home: Home, cluster: ClusterConfig) -> str:
+def folder_for(home: ExistingRepo, cluster: ClusterConfig) -> str:
     """One that this cluster reads as plain files, and that no other cluster reads."""
     usual = f"clusters/{cluster.name}"
     others = [c for c in home.config.clusters if c.name != cluster.name and home.lists_clusters]
@@ -121,7 +121,7 @@ def _entry(cluster: ClusterConfig) -> Object:
     return {**{key: value for key, value in stated.items() if value}, "paths": list(cluster.paths)}
 
 
-def enrolled(home: Home, cluster: ClusterConfig) -> str:
+def enrolled(home: ExistingRepo, cluster: ClusterConfig) -> str:
     """The text of gitsync.yaml with one more cluster. No line that it had changes."""
     kept, added = home.config.clusters, [cluster]
     if kept and not home.lists_clusters:

@@ -7,11 +7,11 @@ from typing import Any
 
 from gitsync.diff import ownership
 from gitsync.diff.compare import differences, schema_of
-from gitsync.diff.draft import world_of
+from gitsync.diff.draft import state_of
 from gitsync.diff.edit import METADATA
 from gitsync.kinds.kind import Kind
 from gitsync.kinds.machineconfig.ignition import credential_in
-from gitsync.kinds.schema import ANYTHING, settled, without_nulls
+from gitsync.kinds.schema import ANYTHING, with_defaults, without_nulls
 from gitsync.kinds.table import KINDS
 from gitsync.model.desired import ADOPT, MARK, DesiredState
 from gitsync.model.findings import Finding, Severity
@@ -47,7 +47,7 @@ class Export:
 
 def exported(live: LiveState, known: DesiredState, *, adopt: bool, credentials: bool) -> Export:
     """`known` is what the repository already has for this cluster."""
-    result, named = Export(), users(world_of(live))
+    result, named = Export(), users(state_of(live))
     recorded = {entry.ref for entry in live.record.objects} if live.record else set()
     for gap in dict.fromkeys(gap for kind, gap in live.unknown.items() if kind in KINDS):
         result.warning(
@@ -136,7 +136,7 @@ def _tidied(value: Any, schema: Object) -> Any:
     kept = {}
     for key in sorted(value, key=lambda key: key not in ("name", "path", "profile")):
         part = schema.get("properties", {}).get(key, ANYTHING)
-        if "default" not in part or not same(value[key], settled(part["default"], part)):
+        if "default" not in part or not same(value[key], with_defaults(part["default"], part)):
             kept[key] = _tidied(value[key], part)
     return kept
 

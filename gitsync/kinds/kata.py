@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
-from gitsync.kinds.schema import BOOLEAN, SELECTOR, STRING, fields, settled
+from gitsync.kinds.schema import BOOLEAN, SELECTOR, STRING, fields, with_defaults
 from gitsync.kinds.selector_checks import check_selector
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
@@ -14,7 +14,7 @@ from gitsync.model.plan import Effect, Impact
 from gitsync.model.selectors import keys
 from gitsync.model.words import listed
 from gitsync.nodes.rendering import differing
-from gitsync.nodes.state import Scope, Shift
+from gitsync.nodes.state import CheckContext, Transition
 from gitsync.nodes.topology import (
     KATA_ELIGIBLE,
     KATA_POOL,
@@ -42,7 +42,7 @@ def _view(spec: Object) -> Object:
 
 
 def _settings(config: Object | None) -> Object:
-    return _view(_normal(settled(mapping(config, "spec"), KIND.schema)))
+    return _view(_normal(with_defaults(mapping(config, "spec"), KIND.schema)))
 
 
 def _stalled(config: Object | None, topology: Topology) -> bool:
@@ -51,9 +51,9 @@ def _stalled(config: Object | None, topology: Topology) -> bool:
     return bool(checks) and not any(given.get(KATA_ELIGIBLE) == "true" for given in topology.nodes.values())
 
 
-def _moves(shift: Shift) -> Iterator[Impact]:
-    before, after = shift.derived(topologies)
-    old, new = kata_config(shift.before), kata_config(shift.after)
+def _moves(transition: Transition) -> Iterator[Impact]:
+    before, after = transition.derived(topologies)
+    old, new = kata_config(transition.before), kata_config(transition.after)
     changed = differing(_settings(old), _settings(new))
     settings = [field for field in changed if field not in _CHOICE]
     if old is not None and not changed:
@@ -82,12 +82,13 @@ def _moves(shift: Shift) -> Iterator[Impact]:
                 yield after.impact(KATA_POOL, Effect.REBOOT, reason, certain=certain, nodes=sorted(nodes))
 
 
-def _predict(shift: Shift) -> Iterator[Impact]:
-    mode = dig(shift.before.get(_GATES), "data", "deploymentMode")
+def _predict(transition: Transition) -> Iterator[Impact]:
+    mode = dig(transition.before.get(_GATES), "data", "deploymentMode")
     without_pools = (
-        not shift.before.all("MachineConfigPool") and "MachineConfigPool" not in shift.before.unknown
+        not transition.before.all("MachineConfigPool")
+        and "MachineConfigPool" not in transition.before.unknown
     )
-    for impact in _moves(shift):
+    for impact in _moves(transition):
         if mode == "DaemonSet" or (mode == "DaemonSetFallback" and without_pools):
             note = "DaemonSet mode: the operator waits for someone else to reboot the nodes"
             impact = replace(impact, effect=Effect.DEFERRED, notes=(note,))
@@ -98,25 +99,25 @@ def _check(desired: Desired) -> Iterator[Finding]:
     return check_selector(desired, _SELECTOR)
 
 
-def _check_all(scope: Scope) -> Iterator[Finding]:
-    configs = scope.world.all(KIND.name)
-    for desired in scope.of(KIND.name):
+def _check_all(context: CheckContext) -> Iterator[Finding]:
+    configs = context.state.all(KIND.name)
+    for desired in context.of(KIND.name):
         if others := [ref.name for ref in configs if ref != desired.ref]:
             cause = f"the operator allows one KataConfig, and there is also {listed(others)}"
             fix = "keep one, under the name that the cluster has"
             yield desired.error("second-kataconfig", cause, fix, ("metadata", "name"))
         else:
-            yield from _check_selection(desired, scope)
+            yield from _check_selection(desired, context)
 
 
-def _check_selection(desired: Desired, scope: Scope) -> Iterator[Finding]:
+def _check_selection(desired: Desired, context: CheckContext) -> Iterator[Finding]:
     path = ("spec", _SELECTOR)
-    old, new = kata_config(scope.shift.before), kata_config(scope.world)
-    before, after = scope.shift.derived(topologies)
+    old, new = kata_config(context.transition.before), kata_config(context.state)
+    before, after = context.transition.derived(topologies)
     if before.converged:
         return
     narrow = keys(dig(new, *path))
-    if scope.live and not narrow and (old is None or keys(dig(old, *path))):
+    if context.live and not narrow and (old is None or keys(dig(old, *path))):
         cause = "a null or empty selector means every worker, and each that joins reboots"
         yield desired.warning("kata-all-workers", cause, "select the nodes by a label", path)
     if after.assumed:

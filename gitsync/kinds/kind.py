@@ -8,8 +8,8 @@ from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, Ref
 from gitsync.model.plan import Impact
-from gitsync.model.record import Watch
-from gitsync.nodes.state import Scope, Shift, World
+from gitsync.model.record import TrackedRollout
+from gitsync.nodes.state import CheckContext, ClusterState, Transition
 
 
 def _nothing(*_: Any) -> tuple[()]:
@@ -26,14 +26,14 @@ def _itself(value: Object, *_: Any) -> Object:
 
 @dataclass(frozen=True)
 class Resource:
-    """Where the API server keeps a kind. `slim` drops what planning never looks at, as pages arrive."""
+    """Where the API server keeps a kind. `trim` drops what planning never looks at, as pages arrive."""
 
     name: str
     api_version: str
     plural: str
     namespaced: bool = False
     home: str | None = None  # the only namespace in which the operator looks
-    slim: Callable[[Object], Object] = _itself
+    trim: Callable[[Object], Object] = _itself
     selector: str = ""  # only objects with these labels are read
 
     @property
@@ -77,20 +77,20 @@ class Kind(Resource):
     # Mistakes in one object, which may be embedded in a ConfigMap.
     check: Callable[[Desired], Iterable[Finding]] = _nothing
     # Mistakes among objects. Kinds may share this and `predict`: each function runs once.
-    check_all: Callable[[Scope], Iterable[Finding]] = _nothing
+    check_all: Callable[[CheckContext], Iterable[Finding]] = _nothing
     # What happens to nodes between two states of the cluster.
-    predict: Callable[[Shift], Iterable[Impact]] = _nothing
+    predict: Callable[[Transition], Iterable[Impact]] = _nothing
     # Changes with a token in common move together.
-    ties: Callable[[Ref, Shift], Iterable[Hashable]] = _nothing
+    group_keys: Callable[[Ref, Transition], Iterable[Hashable]] = _nothing
     # The objects that must exist before this one is written, and that stay while it names them.
     references: Callable[[Ref, Object], Iterable[Ref]] = _nothing
     named_by: tuple[str, ...] = ()  # the kinds whose `references` can name this one
     # Given desired and live: a manifest that has to be applied, and to finish, first, and why.
     detour: Callable[[Object, Object], tuple[Object, str] | None] = _none
     # A body to write first, so that this object and another of the same edits never contradict each other.
-    interim: Callable[[Ref, Shift], Object | None] = _none
+    interim: Callable[[Ref, Transition], Object | None] = _none
     # Why a manifest may not be written yet, given the cluster and the rollouts that have not finished.
-    not_yet: Callable[[Object, World, Sequence[Watch]], str | None] = _none
+    blocked_by: Callable[[Object, ClusterState, Sequence[TrackedRollout]], str | None] = _none
     # The kinds whose manifests this one may carry as text, and those that one object does carry.
     embeds: tuple[str, ...] = ()
     embedded: Callable[[Desired], Iterable["Embedded"]] = _nothing

@@ -11,7 +11,7 @@ from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, Ref, dig, mapping, same
 from gitsync.model.plan import Effect, Impact
 from gitsync.model.selectors import keys
-from gitsync.nodes.state import Scope, Shift
+from gitsync.nodes.state import CheckContext, Transition
 from gitsync.nodes.topology import CONFIG_ROLE, POOL_LABEL, Topology, topologies
 
 _SELECTOR = "machineConfigPoolSelector"
@@ -34,18 +34,18 @@ def _check(desired: Desired) -> Iterator[Finding]:
     return check_selector(desired, _SELECTOR)
 
 
-def _check_all(scope: Scope) -> Iterator[Finding]:
-    for desired in (desired for name in _NAMES for desired in scope.of(name)):
+def _check_all(context: CheckContext) -> Iterator[Finding]:
+    for desired in (desired for name in _NAMES for desired in context.of(name)):
         empty = not keys(dig(desired.manifest, "spec", _SELECTOR))
-        known = scope.knows("MachineConfigPool")
-        if empty or (known and not _pools(desired.manifest, scope.shift.derived(topologies)[1])):
+        known = context.knows("MachineConfigPool")
+        if empty or (known and not _pools(desired.manifest, context.transition.derived(topologies)[1])):
             fix = f"select a label of the pool, such as {POOL_LABEL}worker"
             yield desired.warning("selects-nothing", f"{_SELECTOR} matches no pool", fix, ("spec", _SELECTOR))
 
 
-def _predict(shift: Shift) -> Iterator[Impact]:
-    topology = shift.derived(topologies)[1]
-    for ref, old, new in (pair for name in _NAMES for pair in shift.pairs(name)):
+def _predict(transition: Transition) -> Iterator[Impact]:
+    topology = transition.derived(topologies)[1]
+    for ref, old, new in (pair for name in _NAMES for pair in transition.pairs(name)):
         before, after = _pools(old, topology), _pools(new, topology)
         for pool in sorted(before ^ after if same(_settings(old), _settings(new)) else before | after):
             yield topology.impact(pool, Effect.REBOOT, f"{ref} changes its machine config")
@@ -57,9 +57,9 @@ def _predict(shift: Shift) -> Iterator[Impact]:
                     yield topology.impact(heir, Effect.REBOOT, reason, certain=ref.kind != KUBELET.name)
 
 
-def _ties(ref: Ref, shift: Shift) -> Iterator[Hashable]:
-    topology = shift.derived(topologies)[1]
-    return ((ref.kind, pool) for version in shift.versions(ref) for pool in _pools(version, topology))
+def _group_keys(ref: Ref, transition: Transition) -> Iterator[Hashable]:
+    topology = transition.derived(topologies)[1]
+    return ((ref.kind, pool) for version in transition.versions(ref) for pool in _pools(version, topology))
 
 
 def _view(spec: Object) -> Object:
@@ -78,7 +78,7 @@ def _kind(name: str, schema: Object) -> Kind:
         check=_check,
         check_all=_check_all,
         predict=_predict,
-        ties=_ties,
+        group_keys=_group_keys,
     )
 
 

@@ -9,10 +9,10 @@ from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, Ref, conditions, dig, mapping
 from gitsync.model.plan import Effect, Impact
-from gitsync.model.record import Watch
+from gitsync.model.record import TrackedRollout
 from gitsync.model.words import listed
 from gitsync.nodes.rendering import differing
-from gitsync.nodes.state import Shift, World
+from gitsync.nodes.state import ClusterState, Transition
 from gitsync.nodes.topology import custom, pool_ref, topologies
 
 CONFIG = Ref("Node", "", "cluster")
@@ -32,12 +32,12 @@ def profile(config: Object | None) -> str:
     return str(dig(config, "spec", _FIELD) or _DEFAULT)
 
 
-def control_plane_behind(world: World) -> str | None:
+def control_plane_behind(state: ClusterState) -> str | None:
     """Which control plane operator has yet to finish with the current profile."""
     for kind in _CONTROL_PLANE:
-        if kind in world.unknown:
-            return f"{kind} cannot be read: {world.unknown[kind]}"
-        found = conditions(world.get(Ref(kind, "", "cluster")))
+        if kind in state.unknown:
+            return f"{kind} cannot be read: {state.unknown[kind]}"
+        found = conditions(state.get(Ref(kind, "", "cluster")))
         rolling = dig(found.get("WorkerLatencyProfileProgressing"), "status") == "True"
         if rolling or dig(found.get("WorkerLatencyProfileComplete"), "status") == "False":
             return f"{kind} has not finished rolling out the latency profile"
@@ -50,9 +50,9 @@ def _check(desired: Desired) -> Iterator[Finding]:
         yield desired.error("wrong-name", cause, "name it 'cluster'", ("metadata", "name"))
 
 
-def _predict(shift: Shift) -> Iterator[Impact]:
-    topology = shift.derived(topologies)[1]
-    old, new = shift.before.get(CONFIG), shift.after.get(CONFIG)
+def _predict(transition: Transition) -> Iterator[Impact]:
+    topology = transition.derived(topologies)[1]
+    old, new = transition.before.get(CONFIG), transition.after.get(CONFIG)
     was, will = profile(old), profile(new)
     if was != will:
         reason = f"worker latency profile {was} -> {will}"
@@ -82,20 +82,20 @@ def _detour(desired: Object, live: Object) -> tuple[Object, str] | None:
     return step, f"goes by way of {_MEDIUM}, which has to finish first"
 
 
-def _not_yet(desired: Object, world: World, unfinished: Sequence[Watch]) -> str | None:
+def _not_yet(desired: Object, state: ClusterState, unfinished: Sequence[TrackedRollout]) -> str | None:
     """Leaving Medium is safe once it has finished, or back to where the cluster came from."""
     if _FIELD not in mapping(desired, "spec") or profile(desired) == _MEDIUM:
         return None
-    if profile(world.get(CONFIG)) != _MEDIUM:
+    if profile(state.get(CONFIG)) != _MEDIUM:
         return None
     ours = [watch for watch in unfinished if KIND.name in watch.causes]
     if ours and all(watch.baseline.get("latency") == profile(desired) for watch in ours):
         return None
-    if why := world.unknown.get("MachineConfigPool"):
+    if why := state.unknown.get("MachineConfigPool"):
         return f"whether {_MEDIUM} has finished is not known: {why}"
-    if ours or dig(conditions(world.get(pool_ref("worker"))).get("Updated"), "status") == "False":
+    if ours or dig(conditions(state.get(pool_ref("worker"))).get("Updated"), "status") == "False":
         return f"{_MEDIUM} has not finished in pool {listed(w.pool.name for w in ours) or 'worker'}"
-    return control_plane_behind(world)
+    return control_plane_behind(state)
 
 
 KIND: Kind = Kind(
@@ -109,5 +109,5 @@ KIND: Kind = Kind(
     check=_check,
     predict=_predict,
     detour=_detour,
-    not_yet=_not_yet,
+    blocked_by=_not_yet,
 )

@@ -140,10 +140,10 @@ def without_nulls(value: Any) -> Any:
     return [without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
-def settled(value: Any, schema: Object) -> Any:
+def with_defaults(value: Any, schema: Object) -> Any:
     """The value as the server would store it: no nulls, and defaults wherever their parent exists."""
     if isinstance(value, list):
-        return [settled(item, schema.get("items", ANYTHING)) for item in value]
+        return [with_defaults(item, schema.get("items", ANYTHING)) for item in value]
     if not isinstance(value, dict):
         return value
     properties = schema.get("properties", {})
@@ -151,6 +151,6 @@ def settled(value: Any, schema: Object) -> Any:
     defaults = {key: part["default"] for key, part in properties.items() if "default" in part}
     other = schema.get("additionalProperties", ANYTHING)
     return {
-        key: settled(item, properties.get(key, other))
+        key: with_defaults(item, properties.get(key, other))
         for key, item in {**stated, **defaults, **stated}.items()
     }

@@ -27,9 +27,9 @@ KINDS: dict[str, Kind] = {
 
 
 def _only(*paths: str) -> Callable[[Object], Object]:
-    """A `slim` that keeps an object's name and labels, and the fields at these dotted paths."""
+    """A `trim` that keeps an object's name and labels, and the fields at these dotted paths."""
 
-    def slim(obj: Object) -> Object:
+    def trim(obj: Object) -> Object:
         names = {key: value for key, value in obj["metadata"].items() if key in ("name", "namespace")}
         kept: Object = {"metadata": {**names, "labels": labels(obj)}}
         for part, field in (path.split(".") for path in paths):
@@ -37,7 +37,7 @@ def _only(*paths: str) -> Callable[[Object], Object]:
                 kept.setdefault(part, {})[field] = obj[part][field]
         return kept
 
-    return slim
+    return trim
 
 
 _OPERATOR = "operator.openshift.io/v1"
@@ -56,12 +56,12 @@ RESOURCES: dict[str, Resource] = {
     resource.name: resource
     for resource in (
         *KINDS.values(),
-        Resource("CoreNode", "v1", "nodes", slim=_only()),
+        Resource("CoreNode", "v1", "nodes", trim=_only()),
         Resource(
             "MachineConfigPool",
             machineconfig.KIND.api_version,
             "machineconfigpools",
-            slim=_only(*_POOL_FIELDS),
+            trim=_only(*_POOL_FIELDS),
         ),
         Resource(
             "Profile",
@@ -69,17 +69,17 @@ RESOURCES: dict[str, Resource] = {
             "profiles",
             namespaced=True,
             home=tuned.KIND.home,
-            slim=tuned.slim_profile,
+            trim=tuned.trim_profile,
         ),
         Resource(
             "MachineConfiguration",
             _OPERATOR,
             "machineconfigurations",
-            slim=_only("status.nodeDisruptionPolicyStatus"),
+            trim=_only("status.nodeDisruptionPolicyStatus"),
         ),
-        Resource("KubeAPIServer", _OPERATOR, "kubeapiservers", slim=_only("status.conditions")),
+        Resource("KubeAPIServer", _OPERATOR, "kubeapiservers", trim=_only("status.conditions")),
         Resource(
-            "KubeControllerManager", _OPERATOR, "kubecontrollermanagers", slim=_only("status.conditions")
+            "KubeControllerManager", _OPERATOR, "kubecontrollermanagers", trim=_only("status.conditions")
         ),
         Resource(
             "KataFeatureGates",
@@ -87,7 +87,7 @@ RESOURCES: dict[str, Resource] = {
             "configmaps",
             namespaced=True,
             home="openshift-sandboxed-containers-operator",
-            slim=_only("data.deploymentMode"),
+            trim=_only("data.deploymentMode"),
         ),
         # What the Node Tuning Operator generated for hosted pools, in their control planes' namespaces.
         Resource(
@@ -95,7 +95,7 @@ RESOURCES: dict[str, Resource] = {
             "v1",
             "configmaps",
             selector="hypershift.openshift.io/nto-generated-machine-config=true",
-            slim=nodepool.slim_generated,
+            trim=nodepool.trim_generated,
         ),
     )
 }

@@ -43,7 +43,7 @@ class Pass:
 
 
 @dataclass(frozen=True)
-class Watch:
+class TrackedRollout:
     """A rollout that a write should have caused. `baseline` is what the pool's status said before it."""
 
     pool: Ref
@@ -87,7 +87,7 @@ class Record:
     source: str = ""
     last: Pass | None = None
     history: tuple[Pass, ...] = ()  # newest first
-    watches: tuple[Watch, ...] = ()
+    watches: tuple[TrackedRollout, ...] = ()
     repairs: tuple[Repair, ...] = ()
     digests: tuple[str, ...] = ()  # what `approve` may name
     awaiting: str = ""  # why the plan needs an approval
@@ -102,7 +102,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Order:
+class ControlCommand:
     """Something a person decided."""
 
     by: str
@@ -113,7 +113,7 @@ class Order:
 @dataclass(frozen=True)
 class Approval:
     digest: str
-    order: Order
+    order: ControlCommand
     open_window: bool = False
 
 
@@ -121,7 +121,9 @@ class Approval:
 class Control:
     """People's orders. They are stored apart from the record, so that giving one needs no Lease."""
 
-    suspended: Order | None = None
-    resumed: Order | None = None
+    suspended: ControlCommand | None = None
+    resumed: ControlCommand | None = None
     approval: Approval | None = None
-    dismissed: dict[str, Order] = field(default_factory=dict)  # by pool: rollouts no longer waited for
+    dismissed: dict[str, ControlCommand] = field(
+        default_factory=dict
+    )  # by pool: rollouts no longer waited for

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from gitsync.kinds import node_config
 from gitsync.model.objects import Object, Ref, conditions, dig, fingerprint, mapping
 from gitsync.model.plan import Effect
-from gitsync.model.record import Watch
+from gitsync.model.record import TrackedRollout
 from gitsync.model.words import listed
 from gitsync.nodes.hosted import health as hosted
 from gitsync.nodes.hosted.effects import node_count
 from gitsync.nodes.seen import Seen, State, is_false, is_true, quoted
-from gitsync.nodes.state import World
+from gitsync.nodes.state import ClusterState
 from gitsync.nodes.topology import KATA_POOL, kata_config, kata_nodes, topology_of
 from gitsync.nodes.tuning.effects import groups, standalone_tuning
 from gitsync.nodes.tuning.rules import NAMESPACE, Tuning
@@ -31,17 +31,17 @@ def _rolling(ref: Ref, pool: Object | None) -> bool:
     return hosted.rolling(pool) if ref.kind == "NodePool" else is_true(conditions(pool).get("Updating"))
 
 
-def marker(ref: Ref, world: World) -> str:
+def marker(ref: Ref, world: ClusterState) -> str:
     """Names a pool's config. A NodePool's changes as a rollout ends, a MachineConfigPool's as one begins."""
     return hosted.marker(world.get(ref)) if ref.kind == "NodePool" else _marker(world.get(ref))
 
 
-def _kata_set(world: World) -> str:
+def _kata_set(world: ClusterState) -> str:
     return fingerprint(sorted(dig(kata_config(world), "status", "kataNodes", "installed") or ()))
 
 
 def baseline(
-    ref: Ref, effect: Effect, causes: Sequence[str], nodes: Sequence[str], world: World
+    ref: Ref, effect: Effect, causes: Sequence[str], nodes: Sequence[str], world: ClusterState
 ) -> dict[str, str]:
     """What must move before a healthy status can count as done."""
     found = {"marker": marker(ref, world)}
@@ -56,7 +56,7 @@ def baseline(
     return found
 
 
-def has_begun(watch: Watch, world: World) -> bool:
+def has_begun(watch: TrackedRollout, world: ClusterState) -> bool:
     """Whether the pool is visibly at work on a config, as opposed to merely unwell or unknown."""
     pool = world.get(watch.pool)
     if watch.pool.kind == "NodePool":
@@ -65,7 +65,7 @@ def has_begun(watch: Watch, world: World) -> bool:
     return installing or (pool is not None and _marker(pool) != watch.baseline.get("marker"))
 
 
-def under_way(world: World) -> dict[Ref, int | None]:
+def under_way(world: ClusterState) -> dict[Ref, int | None]:
     """The pools that are rolling now, whoever began it, with their sizes."""
     return {
         ref: node_count(pool) if kind == "NodePool" else dig(pool, "status", "machineCount")
@@ -75,7 +75,7 @@ def under_way(world: World) -> dict[Ref, int | None]:
     }
 
 
-def observe(watch: Watch, world: World) -> Seen:
+def observe(watch: TrackedRollout, world: ClusterState) -> Seen:
     pool = world.get(watch.pool)
     if watch.effect is Effect.DEFERRED:
         return Seen(State.STANDING, "deferred until someone reboots the nodes")
@@ -100,7 +100,7 @@ def observe(watch: Watch, world: World) -> Seen:
 
 
 def _failure(
-    ref: Ref, effect: Effect, causes: Sequence[str], nodes: Sequence[str], world: World
+    ref: Ref, effect: Effect, causes: Sequence[str], nodes: Sequence[str], world: ClusterState
 ) -> str | None:
     if ref.kind == "NodePool":
         return hosted.failure(world.get(ref))
@@ -116,7 +116,7 @@ def _failure(
     return next((quoted(found[name]) for name in names if is_true(found.get(name))), None)
 
 
-def _observe_pool(watch: Watch, pool: Object, world: World) -> Seen:
+def _observe_pool(watch: TrackedRollout, pool: Object, world: ClusterState) -> Seen:
     """See machine-config-operator's pkg/controller/node/status.go."""
     status = mapping(pool, "status")
     if dig(pool, "spec", "paused"):
@@ -141,7 +141,7 @@ def _observe_pool(watch: Watch, pool: Object, world: World) -> Seen:
     return Seen(State.DONE if finished else State.ROLLING, updated)
 
 
-def _expected(world: World) -> dict[str, set[str]]:
+def _expected(world: ClusterState) -> dict[str, set[str]]:
     found = groups(world.derived(standalone_tuning), topology_of(world))
     return {node: {hit.rule.profile for hit in group.contenders} for group in found for node in group.nodes}
 
@@ -158,7 +158,7 @@ def _has_new_text(profile: Object, wanted: set[str], tuning: Tuning) -> bool:
     )
 
 
-def _observe_profiles(watch: Watch, world: World) -> Seen:
+def _observe_profiles(watch: TrackedRollout, world: ClusterState) -> Seen:
     """A Profile's observedGeneration can lag for ever, so its content is compared instead."""
     expected, tuning = world.derived(_expected), world.derived(standalone_tuning)
     nodes = [node for node in watch.nodes if node in expected]
@@ -185,7 +185,7 @@ def _kata_failure(config: Object | None) -> str | None:
     return quoted(progress) if progress and ("Failed" in reason or "Blocked" in reason) else None
 
 
-def _observe_kata(watch: Watch, world: World) -> Seen | None:
+def _observe_kata(watch: TrackedRollout, world: ClusterState) -> Seen | None:
     """None where the set of nodes stays the same, and only the pool can tell."""
     config = kata_config(world)
     lists = mapping(config, "status", "kataNodes")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from gitsync.kinds.table import KINDS
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Impact
-from gitsync.nodes.state import Shift
+from gitsync.nodes.state import Transition
 from gitsync.nodes.topology import topologies
 from gitsync.nodes.tuning import effects as tuned_effects
 from gitsync.runtime import credentials
@@ -20,24 +20,24 @@ class Assessment:
     causes: dict[tuple[Ref, bool], set[str]] = field(default_factory=dict)
 
 
-def _deserted(impact: Impact, shift: Shift) -> bool:
+def _deserted(impact: Impact, transition: Transition) -> bool:
     """A pool whose nodes all move to another. They are reported there."""
     if impact.count != 0 or impact.pool.kind != "MachineConfigPool":
         return False
-    return bool(shift.derived(topologies)[0].members.get(impact.pool.name))
+    return bool(transition.derived(topologies)[0].members.get(impact.pool.name))
 
 
-def assess(shift: Shift) -> Assessment:
+def assess(transition: Transition) -> Assessment:
     found: list[Impact] = []
     causes: dict[tuple[Ref, bool], set[str]] = {}
-    predictors = {KINDS[name].predict: None for name in sorted(shift.kinds)}
-    if "KataConfig" in shift.kinds:
+    predictors = {KINDS[name].predict: None for name in sorted(transition.kinds)}
+    if "KataConfig" in transition.kinds:
         # Nodes that change pool may change profile too.
         predictors[tuned_effects.predict] = None
     for predict in predictors:
-        kinds = {name for name in shift.kinds if KINDS[name].predict is predict} or {"Tuned"}
-        for impact in predict(shift):
-            if _deserted(impact, shift):
+        kinds = {name for name in transition.kinds if KINDS[name].predict is predict} or {"Tuned"}
+        for impact in predict(transition):
+            if _deserted(impact, transition):
                 continue
             found.append(replace(impact, reason=credentials.masked(impact.reason)))
             causes.setdefault((impact.pool, impact.effect.disruptive), set()).update(kinds)

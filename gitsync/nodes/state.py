@@ -26,24 +26,24 @@ class _Deriving:
         return result
 
 
-class World(_Deriving):
+class ClusterState(_Deriving):
     """`unknown` gives the reason for each kind whose objects may be missing here."""
 
     def __init__(self, objects: Mapping[Ref, Object], unknown: Mapping[str, str]) -> None:
         self.unknown = unknown
         self._objects = objects
-        self._parent: World | None = None
+        self._parent: ClusterState | None = None
         self._edits: Edits = {}
         self._kinds: dict[str, Mapping[Ref, Object]] = {}
 
-    def edited(self, edits: Edits) -> "World":
+    def edited(self, edits: Edits) -> "ClusterState":
         """This world with objects replaced or, for None, removed. It costs no more than the edits."""
-        child = World({}, self.unknown)
+        child = ClusterState({}, self.unknown)
         child._parent, child._edits = self, edits
         return child
 
     @property
-    def root(self) -> "World":
+    def root(self) -> "ClusterState":
         """The world before any edit."""
         return self._parent.root if self._parent else self
 
@@ -65,14 +65,14 @@ class World(_Deriving):
 
 
 @dataclass(frozen=True)
-class Shift(_Deriving):
+class Transition(_Deriving):
     """A world, and edits to it."""
 
-    before: World
+    before: ClusterState
     edits: Edits
 
     @cached_property
-    def after(self) -> World:
+    def after(self) -> ClusterState:
         return self.before.edited(self.edits)
 
     @cached_property
@@ -89,21 +89,21 @@ class Shift(_Deriving):
 
 
 @dataclass(frozen=True)
-class Scope:
+class CheckContext:
     """What a check among objects can see. `live` is None offline."""
 
     desired: Mapping[Ref, Desired]
-    shift: Shift
+    transition: Transition
     live: LiveState | None
 
     @property
-    def world(self) -> World:
+    def state(self) -> ClusterState:
         """The cluster as it would be after the plan; offline, the repository alone."""
-        return self.shift.after
+        return self.transition.after
 
     def of(self, kind: str) -> list[Desired]:
         return [desired for ref, desired in self.desired.items() if ref.kind == kind]
 
     def knows(self, kind: str) -> bool:
-        """Whether an object of this kind that `world` lacks is certainly absent."""
+        """Whether an object of this kind that `state` lacks is certainly absent."""
         return self.live is not None and kind in self.live.read

@@ -14,7 +14,7 @@ from typing import Any
 from gitsync.model import selectors
 from gitsync.model.objects import Object, Ref, dig, labels, mapping
 from gitsync.model.plan import Effect, Impact
-from gitsync.nodes.state import Shift, World
+from gitsync.nodes.state import ClusterState, Transition
 
 NODE_ROLE = "node-role.kubernetes.io/"
 CONFIG_ROLE = "machineconfiguration.openshift.io/role"
@@ -148,8 +148,8 @@ def standard_pool(name: str) -> Object:
     }
 
 
-def kata_config(world: World) -> Object | None:
-    return next(iter(world.all("KataConfig").values()), None)
+def kata_config(state: ClusterState) -> Object | None:
+    return next(iter(state.all("KataConfig").values()), None)
 
 
 def kata_nodes(config: Object | None, topology: Topology) -> frozenset[str]:
@@ -167,20 +167,20 @@ def kata_nodes(config: Object | None, topology: Topology) -> frozenset[str]:
     )
 
 
-def topologies(shift: Shift) -> tuple[Topology, Topology]:
-    """Before and after. Use it through `shift.derived`."""
-    unknown = shift.before.unknown
+def topologies(transition: Transition) -> tuple[Topology, Topology]:
+    """Before and after. Use it through `transition.derived`."""
+    unknown = transition.before.unknown
     if why := unknown.get("CoreNode") or unknown.get("MachineConfigPool"):
-        imagined = _imagined(shift, why)
+        imagined = _imagined(transition, why)
         return imagined, imagined
-    return topology_of(shift.before), topology_of(shift.after)
+    return topology_of(transition.before), topology_of(transition.after)
 
 
-def topology_of(world: World) -> Topology:
+def topology_of(state: ClusterState) -> Topology:
     """The live topology, with nodes moved as the Kata operator would move them after an edit."""
-    live = world.root.derived(_as_read)
-    config = kata_config(world)
-    if config == kata_config(world.root) or live.converged:
+    live = state.root.derived(_as_read)
+    config = kata_config(state)
+    if config == kata_config(state.root) or live.converged:
         return live
     chosen, role = kata_nodes(config, live), NODE_ROLE + KATA_POOL
     nodes = {
@@ -190,22 +190,22 @@ def topology_of(world: World) -> Topology:
     return replace(live, pools={KATA_POOL: standard_pool(KATA_POOL), **live.pools}, nodes=nodes)
 
 
-def _as_read(world: World) -> Topology:
+def _as_read(state: ClusterState) -> Topology:
     return Topology(
-        {ref.name: pool for ref, pool in world.all("MachineConfigPool").items()},
+        {ref.name: pool for ref, pool in state.all("MachineConfigPool").items()},
         {
             ref.name: labels(node)
-            for ref, node in world.all("CoreNode").items()
+            for ref, node in state.all("CoreNode").items()
             if labels(node).get("kubernetes.io/os", "linux") == "linux"
         },
     )
 
 
-def _imagined(shift: Shift, why: str) -> Topology:
+def _imagined(transition: Transition, why: str) -> Topology:
     names = set(_BUILT_IN)
-    for world in (shift.before, shift.after):
-        for kind in {*shift.kinds, "Tuned"} - {"ConfigMap", "NodePool"}:
-            for obj in world.all(kind).values():
+    for state in (transition.before, transition.after):
+        for kind in {*transition.kinds, "Tuned"} - {"ConfigMap", "NodePool"}:
+            for obj in state.all(kind).values():
                 names.update(_MENTION.findall(json.dumps([labels(obj), obj.get("spec")])))
     names.discard("control-plane")
     roles = {

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from gitsync.model.durations import format_duration
 from gitsync.model.objects import Object
-from gitsync.model.record import Approval, Order, Pass
+from gitsync.model.record import Approval, ControlCommand, Pass
 from gitsync.model.status import Status
 from gitsync.model.words import counted
 from gitsync.report.json_report import document, finding_data, progress_data, timestamp
@@ -71,7 +71,7 @@ def _when(time: datetime, now: datetime) -> str:
     return f"{moment(time.astimezone(UTC))} ({format_duration(now - time)} ago)"
 
 
-def _order(order: Order, now: datetime) -> str:
+def _order(order: ControlCommand, now: datetime) -> str:
     return f"by {order.by}, {_when(order.time, now)}" + (f": {order.reason}" if order.reason else "")
 
 
@@ -159,7 +159,7 @@ def _status_data(status: Status) -> Object:
     }
 
 
-def _order_data(order: Order) -> Object:
+def _order_data(order: ControlCommand) -> Object:
     return {"by": order.by, "time": timestamp(order.time), "reason": order.reason or None}
 
 

@@ -8,9 +8,9 @@ from gitsync.diff.edit import Edit
 from gitsync.kinds.table import KINDS
 from gitsync.model.objects import Ref, dig, fingerprint, mapping
 from gitsync.model.plan import Action, Result
-from gitsync.model.record import Managed, Pass, Record, Watch
+from gitsync.model.record import Managed, Pass, Record, TrackedRollout
 from gitsync.nodes.impact import assess
-from gitsync.nodes.state import Shift
+from gitsync.nodes.state import Transition
 from gitsync.rollout.conflicts import repairs_after
 from gitsync.rollout.progress import watching
 from gitsync.rollout.schedule import Schedule
@@ -18,12 +18,14 @@ from gitsync.rollout.schedule import Schedule
 _HISTORY, _CHANGES, _MESSAGE = 30, 50, 1000
 
 
-def watches_after(draft: Draft, schedule: Schedule, edits: Sequence[Edit]) -> tuple[Watch, ...]:
+def watches_after(draft: Draft, schedule: Schedule, edits: Sequence[Edit]) -> tuple[TrackedRollout, ...]:
     whole = len(edits) == len(draft.edits) and not schedule.detours
     caused = (
-        draft.assessment if whole else assess(Shift(draft.world, {edit.ref: edit.after for edit in edits}))
+        draft.assessment
+        if whole
+        else assess(Transition(draft.state, {edit.ref: edit.after for edit in edits}))
     )
-    return watching(schedule.watches, caused, schedule.reaching, schedule.waves, draft.world, draft.live.time)
+    return watching(schedule.watches, caused, schedule.reaching, schedule.waves, draft.state, draft.live.time)
 
 
 def _stated_fields(ref: Ref, draft: Draft) -> tuple[str, ...]:

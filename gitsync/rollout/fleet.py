@@ -75,7 +75,9 @@ def schedules(drafts: Sequence[Draft], elsewhere: Mapping[str, Gate]) -> list[Sc
 
 
 def warnings(draft: Draft, schedule: Schedule) -> list[Finding]:
-    found = checks.sifted(spanning(draft, schedule.waves), draft.request.desired.objects, strict=False)
+    found = checks.filter_findings(
+        spanning(draft, schedule.waves), draft.request.desired.objects, strict=False
+    )
     return [replace(finding, cluster=draft.request.cluster.name) for finding in found]
 
 

@@ -42,7 +42,7 @@ def _newly_named(edit: Edit) -> list[Ref]:
 
 def prerequisites(edit: Edit, draft: Draft) -> Iterator[Ref]:
     """Create, then reference; unreference, then prune."""
-    named = _newly_named(edit) if edit.after else draft.world.derived(referrers).get(edit.ref, [])
+    named = _newly_named(edit) if edit.after else draft.state.derived(referrers).get(edit.ref, [])
     return (ref for ref in named if ref in draft.edits)
 
 
@@ -61,7 +61,7 @@ def _grouped(draft: Draft) -> list[list[Edit]]:
         return item
 
     for ref, edit in draft.edits.items():
-        for token in edit.kind.ties(ref, draft.shift):
+        for token in edit.kind.group_keys(ref, draft.transition):
             parents[root(("tie", token))] = root(ref)
     groups: dict[Hashable, list[Edit]] = {}
     for edit in sorted(draft.edits.values(), key=write_order):
@@ -70,16 +70,16 @@ def _grouped(draft: Draft) -> list[list[Edit]]:
 
 
 def _pool_waves(edit: Edit, draft: Draft, waves: Waves) -> list[int]:
-    pools = [edit.ref] if edit.ref.kind == "NodePool" else draft.world.derived(referrers).get(edit.ref, [])
-    return [waves.of(draft.world.get(pool)) for pool in pools]
+    pools = [edit.ref] if edit.ref.kind == "NodePool" else draft.state.derived(referrers).get(edit.ref, [])
+    return [waves.of(draft.state.get(pool)) for pool in pools]
 
 
 def _wave(edits: list[Edit], draft: Draft, waves: Waves) -> int:
     """With the last pool that it touches now; if there is none, with the first that is going to need it."""
     now = [wave for edit in edits for wave in _pool_waves(edit, draft, waves)]
-    later = (pool for edit in edits for pool in draft.shift.after.derived(referrers).get(edit.ref, ()))
+    later = (pool for edit in edits for pool in draft.transition.after.derived(referrers).get(edit.ref, ()))
     return (
-        max(now) if now else min((waves.of(draft.world.get(pool)) for pool in later), default=waves.of(None))
+        max(now) if now else min((waves.of(draft.state.get(pool)) for pool in later), default=waves.of(None))
     )
 
 

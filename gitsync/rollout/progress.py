@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from gitsync.model.durations import format_duration
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Impact, Phase, Progress
-from gitsync.model.record import Control, Order, Watch
+from gitsync.model.record import Control, ControlCommand, TrackedRollout
 from gitsync.nodes import health
 from gitsync.nodes.impact import Assessment, disrupted
 from gitsync.nodes.seen import State
-from gitsync.nodes.state import World
+from gitsync.nodes.state import ClusterState
 from gitsync.rollout.groups import Unit
 from gitsync.rollout.waves import Waves
 
@@ -20,7 +20,7 @@ _TIMEOUT, _TIMEOUT_PER_NODE = timedelta(hours=1), timedelta(minutes=15)
 _KEPT = timedelta(hours=24)
 
 
-def with_limits(watch: Watch, waves: Waves, world: World) -> Watch:
+def with_limits(watch: TrackedRollout, waves: Waves, world: ClusterState) -> TrackedRollout:
     """The watch under today's gitsync.yaml."""
     wave = waves[waves.named(watch.wave, world.get(watch.pool))]
     timeout = wave.timeout or _TIMEOUT + _TIMEOUT_PER_NODE * (watch.count or 0)
@@ -34,8 +34,8 @@ def with_limits(watch: Watch, waves: Waves, world: World) -> Watch:
 
 
 def judge(
-    watches: Iterable[Watch], world: World, control: Control, now: datetime
-) -> list[tuple[Watch, Progress]]:
+    watches: Iterable[TrackedRollout], world: ClusterState, control: Control, now: datetime
+) -> list[tuple[TrackedRollout, Progress]]:
     """Each watch that is still of interest, brought up to date."""
     judged = []
     for watch in watches:
@@ -50,7 +50,7 @@ def judge(
     return judged
 
 
-def dismissal(watch: Watch, control: Control) -> Order | None:
+def dismissal(watch: TrackedRollout, control: Control) -> ControlCommand | None:
     """An order is for one rollout, and says nothing of the pool's next."""
     order = control.dismissed.get(watch.pool.short)
     return order if order and order.time >= watch.written else None
@@ -60,7 +60,9 @@ def _span(seconds: float) -> str:
     return format_duration(timedelta(seconds=seconds))
 
 
-def _judge(watch: Watch, world: World, control: Control, now: datetime) -> tuple[Watch, Phase, str]:
+def _judge(
+    watch: TrackedRollout, world: ClusterState, control: Control, now: datetime
+) -> tuple[TrackedRollout, Phase, str]:
     if order := dismissal(watch, control):
         verdict = f"dismissed by {order.by}"
         return replace(watch, finished=order.time, verdict=verdict), Phase.DONE, verdict
@@ -97,7 +99,7 @@ def _judge(watch: Watch, world: World, control: Control, now: datetime) -> tuple
     return _soak(watch, state, detail, now)
 
 
-def _overtook(watch: Watch, world: World) -> bool:
+def _overtook(watch: TrackedRollout, world: ClusterState) -> bool:
     """Whether the rollout that has ended may be one that was under way, or due, at the time of the write."""
     doubtful = "due" in watch.baseline or ("busy" in watch.baseline and "failure" not in watch.baseline)
     return (
@@ -105,7 +107,9 @@ def _overtook(watch: Watch, world: World) -> bool:
     )
 
 
-def _soak(watch: Watch, state: State, detail: str, now: datetime) -> tuple[Watch, Phase, str]:
+def _soak(
+    watch: TrackedRollout, state: State, detail: str, now: datetime
+) -> tuple[TrackedRollout, Phase, str]:
     finished = watch.finished or (now if state is State.DONE or watch.begun else watch.written)
     if state is State.UNSEEN:
         detail += (
@@ -124,13 +128,13 @@ def _soak(watch: Watch, state: State, detail: str, now: datetime) -> tuple[Watch
 
 
 def watching(
-    watches: Iterable[Watch],
+    watches: Iterable[TrackedRollout],
     caused: Assessment,
     reaching: Mapping[Ref, Sequence[Unit]],
     waves: Waves,
-    world: World,
+    world: ClusterState,
     now: datetime,
-) -> tuple[Watch, ...]:
+) -> tuple[TrackedRollout, ...]:
     """`watches`, and one for each pool that a write hits. Without waves, only disruption is worth one."""
     found = {(watch.pool, watch.effect.disruptive): watch for watch in watches}
     rows: dict[tuple[Ref, bool], list[Impact]] = {}
@@ -160,7 +164,7 @@ def watching(
             [waves.named(earlier.wave, world.get(pool))] if earlier else []
         )
         wave = waves[min(indexes)].name if indexes else ""
-        watch = Watch(pool, wave, effect, certain, count, nodes, causes, baseline, now, objects)
+        watch = TrackedRollout(pool, wave, effect, certain, count, nodes, causes, baseline, now, objects)
         found[key] = with_limits(watch, waves, world)
         # From now on, the pool's health speaks of this write and not of one that had finished.
         if (other := (pool, not key[1])) in found and found[other].verdict:

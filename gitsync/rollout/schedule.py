@@ -7,11 +7,11 @@ from gitsync.diff.draft import Draft
 from gitsync.diff.edit import Edit, written
 from gitsync.model.objects import Object, Ref
 from gitsync.model.plan import Impact, Phase, Progress, Result, Step, Wait
-from gitsync.model.record import Watch
+from gitsync.model.record import TrackedRollout
 from gitsync.model.words import counted, listed
 from gitsync.nodes import health
 from gitsync.nodes.impact import assess, disrupted, exceeds
-from gitsync.nodes.state import Shift
+from gitsync.nodes.state import Transition
 from gitsync.rollout import progress, windows
 from gitsync.rollout.approval import Standing, standing_of
 from gitsync.rollout.conflicts import fight
@@ -25,7 +25,7 @@ class Schedule:
 
     waves: Waves
     standing: Standing
-    watches: tuple[Watch, ...]
+    watches: tuple[TrackedRollout, ...]
     progress: tuple[Progress, ...]
     gate: Gate = field(default_factory=Gate)
     steps: list[Step] = field(default_factory=list)
@@ -36,7 +36,7 @@ class Schedule:
     fix_waits: Wait | None = None  # what holds back a change to a pool that has failed
 
 
-def first_leg(edit: Edit) -> tuple[Edit, str | None]:
+def next_step(edit: Edit) -> tuple[Edit, str | None]:
     """The edit, or the part of it that can be written now, and why that is all."""
     detour = edit.manifest and edit.live and edit.kind.detour(edit.manifest, edit.live)
     if not detour:
@@ -54,8 +54,8 @@ class Scheduler:
         self.waves = Waves(self.rollout, draft.request.cluster)
         self.units = units_of(draft, self.waves)
         recorded = draft.live.record.watches if draft.live.record else ()
-        current = (progress.with_limits(watch, self.waves, draft.world) for watch in recorded)
-        self.judged = progress.judge(current, draft.world, draft.live.control, self.now)
+        current = (progress.with_limits(watch, self.waves, draft.state) for watch in recorded)
+        self.judged = progress.judge(current, draft.state, draft.live.control, self.now)
         self.unfinished = [watch for watch, seen in self.judged if seen.phase is not Phase.DONE]
         self.stuck = {watch.pool: self._wave(watch) for watch, seen in self.judged if seen.phase.failed}
         # Without a rollout section no guard looks at one unit's impact, so that work is saved.
@@ -71,8 +71,8 @@ class Scheduler:
         self.closed = not (windows.is_open(self.rollout.windows, self.now) or self.standing.opens_window)
         self.opening = windows.next_opening(self.rollout.windows, self.now) if self.closed else None
 
-    def _wave(self, watch: Watch) -> int:
-        return self.waves.named(watch.wave, self.draft.world.get(watch.pool))
+    def _wave(self, watch: TrackedRollout) -> int:
+        return self.waves.named(watch.wave, self.draft.state.get(watch.pool))
 
     def _mended(self, unit: Unit, impact: tuple[Impact, ...]) -> list[int]:
         """The stuck waves that a unit may be the fix for: its own, or one that its objects brought down."""
@@ -83,8 +83,8 @@ class Scheduler:
 
     def _impact(self, unit: Unit, done: dict[Ref, Object | None]) -> tuple[Impact, ...]:
         needed = self.draft.part(ref for ref in unit.needs if ref not in done)
-        before = self.draft.world.edited(done).edited(needed) if done or needed else self.draft.world
-        return assess(Shift(before, self.draft.part(unit.refs))).impact
+        before = self.draft.state.edited(done).edited(needed) if done or needed else self.draft.state
+        return assess(Transition(before, self.draft.part(unit.refs))).impact
 
     def _barrier(self, wave: int, state: str, *, stuck: bool) -> Barrier:
         where = f" of cluster {self.waves.cluster.name}" if self.draft.request.config.clusters[1:] else ""
@@ -105,7 +105,7 @@ class Scheduler:
         # A rollout that someone has given up on would take up the budget for ever.
         orders = self.draft.live.control
         dismissed = {watch.pool for watch, _ in self.judged if progress.dismissal(watch, orders)}
-        busy = {pool: n for pool, n in health.under_way(self.draft.world).items() if pool not in dismissed}
+        busy = {pool: n for pool, n in health.under_way(self.draft.state).items() if pool not in dismissed}
         busy |= {w.pool: w.count for w in self.unfinished if w.effect.disruptive and w.finished is None}
         done: dict[Ref, Object | None] = {}
         gates = (result.gate, others or Gate())
@@ -139,7 +139,7 @@ class Scheduler:
         gates: tuple[Gate, Gate],
     ) -> None:
         name, counts = self.waves[unit.wave].name, disrupted(impact)
-        legs = [first_leg(edit) for edit in unit.edits]
+        legs = [next_step(edit) for edit in unit.edits]
         notes = [f"{edit.ref} {why}" for edit, why in legs if why]
         limit = self.rollout.max_disrupted_nodes
         if limit is not None and exceeds(counts.values(), limit):
@@ -184,7 +184,7 @@ class Scheduler:
         if missing := sorted(unit.needs - done.keys()):
             return Wait(Result.WAITING, "referenced", f"{listed(missing)} must change first")
         for edit in unit.edits:
-            if why := edit.kind.not_yet(edit.manifest or {}, self.draft.world, self.unfinished):
+            if why := edit.kind.blocked_by(edit.manifest or {}, self.draft.state, self.unfinished):
                 failed = any(w.pool in self.stuck and edit.ref.kind in w.causes for w in self.unfinished)
                 return Wait(Result.HELD if failed else Result.WAITING, "prerequisite", why)
         if counts and self.closed:

@@ -12,28 +12,30 @@ from gitsync.model.objects import Object, annotations, dig, managers, mapping, s
 from gitsync.model.plan import Action
 from gitsync.model.record import Instance
 from gitsync.model.write import MANAGER, Write
-from gitsync.nodes.state import Shift, World
+from gitsync.nodes.state import ClusterState, Transition
 from gitsync.rollout.groups import write_order
 
 
-def batches(edits: Sequence[Edit], world: World) -> Iterator[list[Edit]]:
+def batches(edits: Sequence[Edit], world: ClusterState) -> Iterator[list[Edit]]:
     """Within a batch the order is free. An object that hands something over follows the one that takes it."""
-    shift = Shift(world, {edit.ref: edit.after for edit in edits})
+    transition = Transition(world, {edit.ref: edit.after for edit in edits})
     for _, members in groupby(sorted(edits, key=write_order), lambda edit: write_order(edit)[:2]):
         batch = list(members)
-        yield [edit for edit in batch if edit.live is None or edit.kind.interim(edit.ref, shift) is None]
+        yield [edit for edit in batch if edit.live is None or edit.kind.interim(edit.ref, transition) is None]
         yield [
-            edit for edit in batch if edit.live is not None and edit.kind.interim(edit.ref, shift) is not None
+            edit
+            for edit in batch
+            if edit.live is not None and edit.kind.interim(edit.ref, transition) is not None
         ]
 
 
-def interims(edits: Sequence[Edit], world: World) -> list[Edit]:
+def interims(edits: Sequence[Edit], world: ClusterState) -> list[Edit]:
     """What has to be written before all else, to objects that get their final content later."""
-    shift = Shift(world, {edit.ref: edit.after for edit in edits})
+    transition = Transition(world, {edit.ref: edit.after for edit in edits})
     found = []
     for edit in edits:
         kind = edit.kind
-        body = kind.interim(edit.ref, shift) if edit.live else None
+        body = kind.interim(edit.ref, transition) if edit.live else None
         if body is not None and body != mapping(edit.live, kind.body):
             manifest = {"metadata": owned_metadata(kind, edit.live, edit.manifest or {}), kind.body: body}
             change = replace(edit.change, action=Action.MODIFIED)

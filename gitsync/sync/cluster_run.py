@@ -17,19 +17,19 @@ from gitsync.model.findings import Finding, Severity, errors
 from gitsync.model.plan import Plan, Result
 from gitsync.model.record import Pass, Record
 from gitsync.rollout import bookkeeping, fleet, progress
-from gitsync.rollout.schedule import Schedule, first_leg
+from gitsync.rollout.schedule import Schedule, next_step
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.secrets import redact
 from gitsync.sync.execute import Applier
-from gitsync.sync.reading import survey
+from gitsync.sync.reading import read_cluster
 
 log = logging.getLogger(__name__)
 # Tells the forge how a commit fared in a cluster. Given what was last posted, returns what is now.
-Herald = Callable[[str, Pass, str], str]
+Notifier = Callable[[str, Pass, str], str]
 
 
 @dataclass
-class Member:
+class ClusterRun:
     """Once `plan.result` is FAILED or BUSY, it takes no further part."""
 
     name: str
@@ -38,7 +38,7 @@ class Member:
     commit: Commit | None
     source: str
     deadline: Deadline
-    herald: Herald | None = None
+    notifier: Notifier | None = None
     findings: list[Finding] = field(default_factory=list)
     draft: Draft | None = None
     record: Record | None = None
@@ -56,7 +56,7 @@ class Member:
     def active(self) -> bool:
         return self.plan.result not in (Result.FAILED, Result.BUSY)
 
-    def attempt(self, work: Callable[["Member"], None]) -> None:
+    def attempt(self, work: Callable[["ClusterRun"], None]) -> None:
         if not self.active:
             return
         try:
@@ -79,10 +79,10 @@ class Member:
         stored = self.reader.stored(self.deadline)
         self.record, self._stored = stored.record(), stored
 
-    def survey(self, request: Request) -> None:
+    def read_cluster(self, request: Request) -> None:
         stored = self.reader.stored(self.deadline)
         try:
-            self.draft = survey(self.reader, request, self.deadline, stored=stored)
+            self.draft = read_cluster(self.reader, request, self.deadline, stored=stored)
         except GitsyncError:
             # A record that cannot be read is never overwritten, not even with the news of that.
             self.record, self._stored = stored.record(), stored
@@ -118,16 +118,16 @@ class Member:
         for first in errors(self.findings)[:1]:
             self.fail(str(first))
 
-    def rehearse(self, draft: Draft, schedule: Schedule, *, everything: bool) -> None:
+    def dry_run(self, draft: Draft, schedule: Schedule, *, everything: bool) -> None:
         """A commit that is new here is tried whole, so that the last wave's mistake stops the first."""
         last = self.record.last if self.record else None
         tried = last and self.commit and last.revision == self.commit.sha and last.result is not Result.FAILED
         again = self.plan.written or (tried and not everything)
         applier = self._applier(draft)
-        applier.rehearse(schedule.going if again else [first_leg(edit)[0] for edit in draft.edits.values()])
+        applier.dry_run(schedule.going if again else [next_step(edit)[0] for edit in draft.edits.values()])
         self._collect(applier)
 
-    def carry_out(self, draft: Draft, schedule: Schedule, digests: tuple[str, ...]) -> None:
+    def apply(self, draft: Draft, schedule: Schedule, digests: tuple[str, ...]) -> None:
         if self.plan.result is Result.SUSPENDED:
             return
         applier = self._applier(draft)
@@ -135,7 +135,7 @@ class Member:
         try:
             if schedule.going:
                 self._save(wide, self.deadline)
-                applier.carry_out(schedule)
+                applier.apply(schedule)
         finally:
             record = bookkeeping.narrowed(draft, schedule, wide, applier.uids)
             waits = any(step.wait for step in schedule.steps)
@@ -148,7 +148,7 @@ class Member:
             self.plan = replace(self.plan, written=(*self.plan.written, *(change.ref for change in done)))
         self._collect(applier)
         if self.active and done:
-            world = draft.world.edited({edit.ref: edit.after for edit in schedule.going})
+            world = draft.state.edited({edit.ref: edit.after for edit in schedule.going})
             judged = progress.judge(record.watches, world, draft.live.control, draft.live.time)
             schedule.progress = tuple(seen for _, seen in judged)
             result, message = fleet.outcome(schedule)
@@ -192,12 +192,12 @@ class Member:
             )
         before = self._unsaved or self.record or Record()
         record = bookkeeping.with_pass(before, entry, self._changes)
-        if self.herald:
-            record = replace(record, posted=self.herald(self.name, entry, record.posted))
+        if self.notifier:
+            record = replace(record, posted=self.notifier(self.name, entry, record.posted))
         self._save(record, deadline)
         if result in (Result.FAILED, Result.HELD) and record.last != before.last:
             message = f"{entry.message} (commit {entry.revision or 'unknown'})"
             try:
-                self.writer.announce(None, "", f"Sync{result.capitalize()}", message, deadline)
+                self.writer.emit_event(None, "", f"Sync{result.capitalize()}", message, deadline)
             except GitsyncError as error:
                 log.warning("could not write an Event: %s", error.cause)

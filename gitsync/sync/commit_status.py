@@ -8,14 +8,14 @@ from gitsync.model.errors import GitsyncError
 from gitsync.model.plan import Result
 from gitsync.model.record import Pass
 from gitsync.runtime.deadline import Deadline
-from gitsync.sync.cluster_run import Herald
+from gitsync.sync.cluster_run import Notifier
 
 log = logging.getLogger(__name__)
 _SECONDS = 20
 _STATES = {Result.SYNCED: State.SUCCESS, Result.FAILED: State.FAILURE}
 
 
-def herald_for(context: Context, instance: str, deadline: Deadline) -> Herald:
+def notifier_for(context: Context, instance: str, deadline: Deadline) -> Notifier:
     def post(cluster: str, entry: Pass, posted: str) -> str:
         # A forge takes only so many statuses for one commit, so each is posted once.
         news = f"{entry.revision} {entry.result}"

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from gitsync.cluster import lease
 from gitsync.cluster.connection import ATTEMPTS
-from gitsync.diff.draft import world_of
+from gitsync.diff.draft import state_of
 from gitsync.model.config import ClusterConfig
 from gitsync.model.errors import ClusterError, GitsyncError
-from gitsync.model.record import Approval, Control, Order, Record
+from gitsync.model.record import Approval, Control, ControlCommand, Record
 from gitsync.model.status import Status
 from gitsync.rollout.progress import dismissal, judge
 from gitsync.runtime.deadline import Deadline
@@ -16,7 +16,7 @@ from gitsync.sync.clusters import Clusters
 from gitsync.sync.reading import rollouts
 
 # The new orders, or None if this cluster has nothing to do with the order.
-Decision = Callable[[Control, Record | None, Order], Control | None]
+Decision = Callable[[Control, Record | None, ControlCommand], Control | None]
 
 
 def status_of(clusters: Clusters, cluster: ClusterConfig, deadline: Deadline) -> Status:
@@ -25,7 +25,7 @@ def status_of(clusters: Clusters, cluster: ClusterConfig, deadline: Deadline) ->
         live, held = rollouts(reader, deadline), reader.lease(deadline)
     except GitsyncError as error:
         return Status(cluster.name, reader.now(), problem=error.finding(cluster.name))
-    judged = judge(live.record.watches if live.record else (), world_of(live), live.control, live.time)
+    judged = judge(live.record.watches if live.record else (), state_of(live), live.control, live.time)
     progress = tuple(seen for _, seen in judged)
     dismissed = {w.pool.short: order for w, _ in judged if (order := dismissal(w, live.control))}
     return Status(
@@ -39,7 +39,7 @@ def status_of(clusters: Clusters, cluster: ClusterConfig, deadline: Deadline) ->
     )
 
 
-def give(
+def save(
     clusters: Clusters, cluster: ClusterConfig, decide: Decision, by: str, reason: str, deadline: Deadline
 ) -> bool:
     """Returns whether the order applied to this cluster."""
@@ -51,7 +51,7 @@ def give(
         except ClusterError:
             # A damaged record must not stand in the way of a suspension.
             record = None
-        control = decide(stored.control(), record, Order(by, reader.now(), reason))
+        control = decide(stored.control(), record, ControlCommand(by, reader.now(), reason))
         if control is None:
             return False
         try:
@@ -63,11 +63,11 @@ def give(
                 raise
 
 
-def suspend(control: Control, _: Record | None, order: Order) -> Control:
+def suspend(control: Control, _: Record | None, order: ControlCommand) -> Control:
     return replace(control, suspended=order)
 
 
-def resume(control: Control, record: Record | None, order: Order) -> Control | None:
+def resume(control: Control, record: Record | None, order: ControlCommand) -> Control | None:
     """Also lets gitsync repair again what it had stopped fighting over."""
     if control.suspended is None and not (record and record.repairs):
         return None
@@ -77,7 +77,7 @@ def resume(control: Control, record: Record | None, order: Order) -> Control | N
 def approve(digest: str, *, open_window: bool, ahead: bool) -> Decision:
     """The digest of a fleet's plan stands for that of each of its clusters."""
 
-    def decide(control: Control, record: Record | None, order: Order) -> Control | None:
+    def decide(control: Control, record: Record | None, order: ControlCommand) -> Control | None:
         digests = record.digests if record else ()
         if digest not in digests and not ahead:
             return None
@@ -89,7 +89,7 @@ def approve(digest: str, *, open_window: bool, ahead: bool) -> Decision:
 
 
 def dismiss(pool: str) -> Decision:
-    def decide(control: Control, record: Record | None, order: Order) -> Control | None:
+    def decide(control: Control, record: Record | None, order: ControlCommand) -> Control | None:
         watched = {watch.pool for watch in record.watches} if record else set()
         named = [ref.short for ref in watched if ref.short == pool] or [
             r.short for r in watched if r.name == pool

@@ -9,7 +9,7 @@ from typing import TypeVar
 from gitsync.cluster.connection import ATTEMPTS, pause, transient
 from gitsync.cluster.reader import Reader
 from gitsync.cluster.writer import Writer
-from gitsync.diff.draft import Draft, world_of
+from gitsync.diff.draft import Draft, state_of
 from gitsync.diff.edit import Edit
 from gitsync.diff.removals import referrers
 from gitsync.model.errors import ClusterError, GitsyncError
@@ -51,13 +51,13 @@ class Applier:
     _failed: set[Ref] = field(default_factory=set)
     _no_events: threading.Event = field(default_factory=threading.Event)
 
-    def rehearse(self, edits: Sequence[Edit]) -> None:
+    def dry_run(self, edits: Sequence[Edit]) -> None:
         self._each(
             edits,
-            lambda edit: self._persist(edit, lambda write, _: self.writer.rehearse(write, self.deadline)),
+            lambda edit: self._persist(edit, lambda write, _: self.writer.dry_run(write, self.deadline)),
         )
 
-    def carry_out(self, schedule: Schedule) -> None:
+    def apply(self, schedule: Schedule) -> None:
         mates = {ref: step.changes for step in schedule.steps for ref in step.changes}
 
         def free(edit: Edit) -> bool:
@@ -68,11 +68,11 @@ class Applier:
                 return False
             return True
 
-        handed_over = interims(schedule.going, self.draft.world)
+        handed_over = interims(schedule.going, self.draft.state)
         self._each(handed_over, lambda edit: self._persist(edit, self._send))
         # Their final writes start from what was just written.
         fresh = {edit.ref: self.reader.get(edit.ref, self.deadline) for edit in handed_over if not self.fatal}
-        for batch in batches(schedule.going, self.draft.world):
+        for batch in batches(schedule.going, self.draft.state):
             edits = [edit.against(fresh[edit.ref]) if edit.ref in fresh else edit for edit in batch]
             self._spare_referenced([edit for edit in edits if edit.after is None])
             self._each(edits, lambda edit: self._write(edit) if free(edit) else None)
@@ -90,7 +90,7 @@ class Applier:
             self.deadline,
             required=kinds & self.draft.live.read - self.draft.live.missing,
         )
-        named = referrers(world_of(live))
+        named = referrers(state_of(live))
         for edit in pruned:
             if users := set(named.get(edit.ref, ())) - self._failed:
                 cause = f"kept, because {listed(sorted(users))} has come to name it"
@@ -146,7 +146,7 @@ class Applier:
             f" ({change.file})" if change.file else ""
         )
         try:
-            self.writer.announce(edit.ref, uid, verb.capitalize(), message, self.deadline)
+            self.writer.emit_event(edit.ref, uid, verb.capitalize(), message, self.deadline)
         except ClusterError as error:
             if not self._no_events.is_set():
                 self._no_events.set()

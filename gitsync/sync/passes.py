@@ -16,7 +16,7 @@ from gitsync.rollout import fleet
 from gitsync.rollout.schedule import Schedule
 from gitsync.rollout.waves import Gate
 from gitsync.runtime.deadline import Deadline
-from gitsync.sync.cluster_run import Herald, Member
+from gitsync.sync.cluster_run import ClusterRun, Notifier
 from gitsync.sync.clusters import Clusters, concurrently
 from gitsync.sync.preview import offline_findings
 from gitsync.sync.sources import GitSource, Loaded
@@ -36,7 +36,7 @@ class Syncer:
     strict: bool = False
     allow_empty: bool = False
     dry_run: bool = False
-    herald: Callable[[Deadline], Herald] | None = None
+    notifier: Callable[[Deadline], Notifier] | None = None
     # The last usable gitsync.yaml says where to report a commit that has none.
     _config: Config | None = None
 
@@ -52,17 +52,17 @@ class Syncer:
 
     def _members(
         self, chosen: Sequence[ClusterConfig], commit: Commit | None, deadline: Deadline
-    ) -> list[Member]:
-        herald = self.herald(deadline) if self.herald else None
+    ) -> list[ClusterRun]:
+        notifier = self.notifier(deadline) if self.notifier else None
         return [
-            Member(
+            ClusterRun(
                 c.name,
                 self.clusters.reader(c),
                 self.clusters.writer(c),
                 commit,
                 str(self.source),
                 deadline,
-                herald,
+                notifier,
             )
             for c in chosen
         ]
@@ -84,7 +84,7 @@ class Syncer:
         members = self._members(chosen, loaded.commit, deadline)
         try:
             if not self.dry_run:
-                _each(members, Member.take_lease)
+                _each(members, ClusterRun.take_lease)
             # Each further round is for a wave that the last one has set free.
             for _ in range(len(config.rollout.waves) + 2):
                 if not self._round(
@@ -96,9 +96,9 @@ class Syncer:
             for member in members:
                 member.fail(str(error))
         except BaseException:
-            concurrently(Member.abandon, members)
+            concurrently(ClusterRun.abandon, members)
             raise
-        concurrently(Member.finish, members)
+        concurrently(ClusterRun.finish, members)
         plans = tuple(member.plan for member in members)
         return Report(
             "sync",
@@ -111,12 +111,14 @@ class Syncer:
             config.rollout.stated,
         )
 
-    def _round(self, loaded: Loaded, members: dict[str, Member], began: float, deadline: Deadline) -> bool:
+    def _round(
+        self, loaded: Loaded, members: dict[str, ClusterRun], began: float, deadline: Deadline
+    ) -> bool:
         """Returns whether another round may find more to do."""
         config, everyone = loaded.repository.config, list(members.values())
         requests = {c.name: loaded.request(c, strict=self.strict) for c in config.clusters}
-        _each(everyone, Member.checkpoint)
-        _each(everyone, lambda member: member.survey(requests[member.name]))
+        _each(everyone, ClusterRun.checkpoint)
+        _each(everyone, lambda member: member.read_cluster(requests[member.name]))
         _each(everyone, self._refuse_emptied)
         drafts = {member.name: member.draft for member in everyone if member.active and member.draft}
         if any(draft.edits for draft in drafts.values()) and not any(m.plan.written for m in everyone):
@@ -134,22 +136,22 @@ class Syncer:
         for name, draft in drafts.items():
             members[name].adopt(draft, schedules[name])
         _stop_all_at_mistake(everyone)
-        _each(everyone, lambda m: m.rehearse(drafts[m.name], schedules[m.name], everything=self.dry_run))
+        _each(everyone, lambda m: m.dry_run(drafts[m.name], schedules[m.name], everything=self.dry_run))
         _stop_all_at_mistake(everyone)
         if self.dry_run:
             return False
         written = [set(member.plan.written) for member in everyone]
         digest = fleet.fleet_digest(member.plan.digest for member in everyone)
 
-        def carry_out(member: Member) -> None:
+        def apply(member: ClusterRun) -> None:
             schedule = schedules[member.name]
             digests = tuple(dict.fromkeys(filter(None, (schedule.standing.digest, digest))))
-            member.carry_out(drafts[member.name], schedule, digests)
+            member.apply(drafts[member.name], schedule, digests)
 
-        _each(everyone, carry_out)
+        _each(everyone, apply)
         return bool(config.rollout.waves) and written != [set(member.plan.written) for member in everyone]
 
-    def _refuse_emptied(self, member: Member) -> None:
+    def _refuse_emptied(self, member: ClusterRun) -> None:
         if (
             member.draft
             and member.draft.edits
@@ -159,7 +161,7 @@ class Syncer:
             raise InputError(cause, "check its paths; to mean it, pass --allow-empty", rule="empty-source")
 
     def _check_current(
-        self, loaded: Loaded, members: Sequence[Member], began: float, deadline: Deadline
+        self, loaded: Loaded, members: Sequence[ClusterRun], began: float, deadline: Deadline
     ) -> None:
         """The fetch came before the Lease. Writing its commit over a newer one could reboot a pool twice."""
         since = timedelta(seconds=time.monotonic() - began + _CLOCK_MARGIN)
@@ -168,7 +170,7 @@ class Syncer:
             raise _Overtaken
 
     def _gate(
-        self, loaded: Loaded, cluster: ClusterConfig, members: dict[str, Member], deadline: Deadline
+        self, loaded: Loaded, cluster: ClusterConfig, members: dict[str, ClusterRun], deadline: Deadline
     ) -> Gate:
         """What a cluster that this pass does not plan holds back."""
         request = loaded.request(cluster, strict=self.strict)
@@ -195,7 +197,7 @@ class Syncer:
         chosen = self.clusters.chosen(self._config) if self._config else [ClusterConfig()]
         members = self._members(chosen, commit, Deadline(GRACE_SECONDS, deadline.stop) if late else deadline)
 
-        def tell(member: Member) -> None:
+        def tell(member: ClusterRun) -> None:
             member.read_record()
             # Without a gitsync.yaml to go by, the current context may be any cluster at all.
             if self._config or member.record:
@@ -209,11 +211,11 @@ class Syncer:
         return replace(report, plans=tuple(failed) if self._config else ())
 
 
-def _each(members: Sequence[Member], work: Callable[[Member], None]) -> None:
+def _each(members: Sequence[ClusterRun], work: Callable[[ClusterRun], None]) -> None:
     concurrently(lambda member: member.attempt(work), members)
 
 
-def _stop_all_at_mistake(members: Sequence[Member]) -> None:
+def _stop_all_at_mistake(members: Sequence[ClusterRun]) -> None:
     """An error in the commit stops every cluster. A cluster's own trouble stops only that one."""
     for mistake in (finding for member in members for finding in errors(member.findings) if finding.file):
         for member in members:

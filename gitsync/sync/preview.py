@@ -18,12 +18,12 @@ from gitsync.model.words import listed
 from gitsync.rollout import fleet
 from gitsync.runtime.deadline import Deadline
 from gitsync.sync.clusters import Clusters, concurrently
-from gitsync.sync.reading import RECORD, survey
+from gitsync.sync.reading import RECORD, read_cluster
 from gitsync.sync.sources import Loaded
 
 
 @dataclass(frozen=True)
-class Looking:
+class DiffOptions:
     """What a diff compares with. Without `live` or `snapshots`, only the base."""
 
     live: bool = True
@@ -67,17 +67,17 @@ def drafted(
     loaded: Loaded,
     request: Request,
     clusters: Clusters,
-    looking: Looking,
+    options: DiffOptions,
     deadline: Deadline,
     notes: list[str],
 ) -> Draft:
-    """One cluster's plan, against whatever `looking` offers."""
+    """One cluster's plan, against whatever `options` offers."""
     cluster, now = request.cluster, datetime.now(UTC)
     config = loaded.repository.config
     base = _base_of(loaded.base, cluster, len(config.clusters) == 1) if loaded.base else None
-    if looking.live:
-        return survey(clusters.reader(cluster), request, deadline, base=base)
-    live = _snapshot_of(looking.snapshots or {}, cluster, len(clusters.chosen(config)) == 1)
+    if options.live:
+        return read_cluster(clusters.reader(cluster), request, deadline, base=base)
+    live = _snapshot_of(options.snapshots or {}, cluster, len(clusters.chosen(config)) == 1)
     if live:
         notes.append(f"the snapshot of cluster {cluster.name} is {format_duration(now - live.time)} old")
         kinds = {ref.kind for ref in request.desired.objects}
@@ -88,17 +88,17 @@ def drafted(
             raise InputError(cause, "make a new one with `gitsync snapshot`", rule="bad-snapshot")
         live = replace(live, time=now)
     elif base is None:
-        cause = f"the snapshot has no cluster {cluster.name}, only {listed(looking.snapshots or ())}"
+        cause = f"the snapshot has no cluster {cluster.name}, only {listed(options.snapshots or ())}"
         raise InputError(cause, "pick one with --cluster, or save them all", rule="bad-snapshot")
-    elif looking.snapshots is not None:
+    elif options.snapshots is not None:
         notes.append(f"the snapshot has no cluster {cluster.name}, so its impact is a worst case")
     live = live or no_cluster(now)
     return draft_of(request, live if base is None else as_if_synced(live, base))
 
 
-def diff(loaded: Loaded, clusters: Clusters, looking: Looking, deadline: Deadline) -> Report:
-    config, strict = loaded.repository.config, looking.strict
-    findings = loaded.findings(strict=strict, allow_empty=looking.allow_empty)
+def diff(loaded: Loaded, clusters: Clusters, options: DiffOptions, deadline: Deadline) -> Report:
+    config, strict = loaded.repository.config, options.strict
+    findings = loaded.findings(strict=strict, allow_empty=options.allow_empty)
     chosen = clusters.chosen(config) if config.clusters else []
     report = Report(
         "diff", loaded.revision, staged=config.rollout.stated, config_change=_config_change(loaded)
@@ -109,7 +109,7 @@ def diff(loaded: Loaded, clusters: Clusters, looking: Looking, deadline: Deadlin
 
     def attempt(cluster: ClusterConfig) -> Draft | Finding:
         try:
-            return drafted(loaded, loaded.request(cluster, strict=strict), clusters, looking, deadline, notes)
+            return drafted(loaded, loaded.request(cluster, strict=strict), clusters, options, deadline, notes)
         except GitsyncError as error:
             return error.finding(cluster.name)
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 from gitsync.cluster.reader import Reader
 from gitsync.cluster.stored import Stored
 from gitsync.diff.base import as_if_synced
-from gitsync.diff.draft import Draft, Request, comparison_for, draft_of, world_of
+from gitsync.diff.draft import Draft, Request, comparison_for, draft_of, state_of
 from gitsync.diff.removals import referrers
 from gitsync.kinds.table import KINDS, RESOURCES
 from gitsync.model.desired import MARK, DesiredState
 from gitsync.model.errors import ClusterError
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Ref, annotations
-from gitsync.model.record import Watch
+from gitsync.model.record import TrackedRollout
 from gitsync.nodes.health import POOL_KINDS
 from gitsync.runtime.deadline import Deadline
 
@@ -51,7 +51,7 @@ def _context(kinds: Iterable[str], *, impact: bool) -> set[str]:
     return names | {name for kind in names & KINDS.keys() for name in KINDS[kind].context}
 
 
-def _watched(watches: Iterable[Watch]) -> set[str]:
+def _watched(watches: Iterable[TrackedRollout]) -> set[str]:
     """A NodePool's own status tells all. A MachineConfigPool's does not."""
     kinds = {watch.pool.kind for watch in watches}
     causes = {
@@ -60,7 +60,7 @@ def _watched(watches: Iterable[Watch]) -> set[str]:
     return kinds | _context(causes, impact=True) - {"MachineConfig"}
 
 
-def survey(
+def read_cluster(
     reader: Reader,
     request: Request,
     deadline: Deadline,
@@ -105,7 +105,7 @@ def everything(reader: Reader, deadline: Deadline, namespaces: Iterable[str] = (
     if "NodePool" in live.unknown and places:
         live = replace(live, unknown={kind: why for kind, why in live.unknown.items() if kind != "NodePool"})
     live = reader.extended(live, RESOURCES, places, deadline, schemas=_with_schema(KINDS))
-    named = referrers(world_of(live))
+    named = referrers(state_of(live))
     kept = {
         ref: obj
         for ref, obj in live.objects.items()

@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gitsync.diff.checks import sifted
+from gitsync.diff.checks import filter_findings
 from gitsync.diff.draft import Request
 from gitsync.model.config import ClusterConfig, Config
 from gitsync.model.desired import Commit, Repository
@@ -42,7 +42,7 @@ class Loaded:
         """What loading found."""
         states = self.repository.clusters.values()
         objects = {ref: desired for state in states for ref, desired in state.objects.items()}
-        found = sifted(self.repository.findings, objects, strict=strict)
+        found = filter_findings(self.repository.findings, objects, strict=strict)
         if not (objects or allow_empty or errors(found)):
             fix = "check the path and the branch; to mean it, pass --allow-empty"
             found.append(Finding(Severity.ERROR, "empty-source", "the source holds no tuning objects", fix))

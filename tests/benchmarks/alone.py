@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
-from gitsync.diff.draft import world_of
+from gitsync.diff.draft import state_of
 from gitsync.kinds.table import RESOURCES
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Plan, Report
 from gitsync.nodes.impact import assess
-from gitsync.nodes.state import Shift
+from gitsync.nodes.state import Transition
 from gitsync.nodes.topology import NODE_ROLE, standard_pool
 from gitsync.report import text
 from tests.benchmarks.measuring import GITSYNC, measure, table, typical
@@ -38,7 +38,7 @@ def _impact(round_number):
         objects[Ref("CoreNode", "", f"node-{n}")] = {"metadata": {"labels": given}}
     live, edits = LiveState(datetime.now(UTC), objects, frozenset(RESOURCES)), dict(tuneds(20))
     began = time.perf_counter()
-    impact = assess(Shift(world_of(live), edits)).impact
+    impact = assess(Transition(state_of(live), edits)).impact
     seconds = time.perf_counter() - began
     assert sum(row.count for row in impact) == 5000
     return seconds, len(text.render(Report("diff", plans=(Plan("default", impact=impact),))).splitlines())

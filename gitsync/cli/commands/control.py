@@ -57,14 +57,14 @@ def _order(settings: Namespace, decide: control.Decision, done: str) -> tuple[in
     deadline, by = wiring.deadline(settings), settings.by or _login()
     with wiring.clusters(settings) as clusters:
 
-        def give(cluster: ClusterConfig) -> bool | GitsyncError:
+        def save(cluster: ClusterConfig) -> bool | GitsyncError:
             try:
-                return control.give(clusters, cluster, decide, by, settings.reason, deadline)
+                return control.save(clusters, cluster, decide, by, settings.reason, deadline)
             except GitsyncError as error:
                 return error
 
         chosen = clusters.addressed(wiring.source(settings).config(deadline))
-        results = concurrently(give, chosen)
+        results = concurrently(save, chosen)
     for cluster, result in zip(chosen, results, strict=True):
         if isinstance(result, GitsyncError):
             log.error("cluster %s: %s", cluster.name, result)

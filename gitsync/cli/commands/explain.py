@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from gitsync.cli import console, wiring
-from gitsync.explain.lookup import Inquiry
+from gitsync.explain.lookup import ExplainRequest
 from gitsync.report import explanation
 from gitsync.source.git.local import top_level
 
@@ -22,7 +22,9 @@ def explain(settings: Namespace) -> int:
     # Loading keeps a broken gitsync.yaml as findings, but without it no cluster can be chosen.
     config = loaded.repository.config if loaded and loaded.repository.clusters else source.config(deadline)
     with wiring.clusters(settings) as clusters:
-        inquiry = Inquiry(config, loaded, clusters, wiring.snapshots(settings), settings.after, deadline)
+        inquiry = ExplainRequest(
+            config, loaded, clusters, wiring.snapshots(settings), settings.after, deadline
+        )
         found = inquiry.answer(settings.operand)
     if settings.output == "json":
         console.show(explanation.as_json(found))

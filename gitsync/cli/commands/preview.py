@@ -30,7 +30,7 @@ def _diff(settings: Namespace, base: str | None) -> Report:
     if settings.live and settings.snapshot:
         raise InputError("--live and --snapshot exclude each other", "leave one out", rule="usage")
     deadline, live = wiring.deadline(settings), settings.live or not (base or settings.snapshot)
-    looking = preview.Looking(live, wiring.snapshots(settings), settings.strict, settings.allow_empty)
+    looking = preview.DiffOptions(live, wiring.snapshots(settings), settings.strict, settings.allow_empty)
     loaded = wiring.source(settings, settings.operand).load(deadline, base)
     with wiring.clusters(settings) as clusters:
         return preview.diff(loaded, clusters, looking, deadline)

@@ -34,10 +34,10 @@ def _refresh(syncer: Syncer, settings: Namespace) -> None:
     syncer.source.settings = wiring.git_settings(settings)
     if (forge := wiring.forge_settings(settings)).token:
         from gitsync.forge.context import for_sync
-        from gitsync.sync.commit_status import herald_for
+        from gitsync.sync.commit_status import notifier_for
 
         context = for_sync(forge, syncer.source.settings.public_url)
-        syncer.herald = partial(herald_for, context, settings.name) if context else None
+        syncer.notifier = partial(notifier_for, context, settings.name) if context else None
 
 
 def _complaints(report: Report) -> list[str]:
@@ -102,7 +102,7 @@ def sync(settings: Namespace) -> int:
     if settings.log_format == "json":
         _log(report, logging.INFO)
     if report.result is Result.FAILED:
-        wiring.leave_last_words(settings, "\n".join(_complaints(report)))
+        wiring.write_termination_log(settings, "\n".join(_complaints(report)))
         return console.ERROR
     failed = any(seen.phase.failed for plan in report.plans for seen in plan.progress)
     done = report.result is Result.SYNCED and not (settings.wait and failed)

@@ -12,7 +12,7 @@ from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, Severity, did_you_mean
 from gitsync.model.objects import Object, Ref, dig, mapping, mappings
 from gitsync.nodes.hosted.content import CARRIED, LISTS, REGISTRY_KINDS, Content, content_of, named, users
-from gitsync.nodes.state import Scope
+from gitsync.nodes.state import CheckContext
 from gitsync.yaml.reader import Document, read_documents
 
 MOST_REFERENCES = 10
@@ -109,44 +109,44 @@ def check_node_pool(desired: Desired) -> Iterator[Finding]:
             yield desired.error("too-many-references", cause, "merge some", ("spec", name, MOST_REFERENCES))
 
 
-def check_all(scope: Scope) -> Iterator[Finding]:
-    named_by = scope.world.derived(users)
-    pools = {desired.ref for desired in scope.of("NodePool")}
-    for desired in scope.of("NodePool"):
-        yield from _check_references(desired, scope)
-    for desired in scope.of("ConfigMap"):
+def check_all(context: CheckContext) -> Iterator[Finding]:
+    named_by = context.state.derived(users)
+    pools = {desired.ref for desired in context.of("NodePool")}
+    for desired in context.of("NodePool"):
+        yield from _check_references(desired, context)
+    for desired in context.of("ConfigMap"):
         pools.update(named_by.get(desired.ref, ()))
         if desired.ref not in named_by and "tuning" in mapping(desired.manifest, "data"):
             # Alone, it may well include a profile of the ConfigMap that it will be listed with.
             alone = {"spec": {"tuningConfig": [{"name": desired.ref.name}]}}
-            yield from _check_tuning(content_of(desired.ref, alone, scope.world), scope, complete=False)
+            yield from _check_tuning(content_of(desired.ref, alone, context.state), context, complete=False)
     checked = set()
     for ref in sorted(pools):
-        pool = scope.world.get(ref) or {}
+        pool = context.state.get(ref) or {}
         # Pools with the same lists have the same mistakes.
         lists = tuple(tuple(named(ref, pool, name)) for name in LISTS)
         if lists not in checked:
             checked.add(lists)
-            content = content_of(ref, pool, scope.world)
-            yield from _check_content(content, scope)
-            complete = scope.knows("ConfigMap") and not content.unread["tuningConfig"]
-            yield from _check_tuning(content, scope, complete=complete)
+            content = content_of(ref, pool, context.state)
+            yield from _check_content(content, context)
+            complete = context.knows("ConfigMap") and not content.unread["tuningConfig"]
+            yield from _check_tuning(content, context, complete=complete)
 
 
-def _check_references(desired: Desired, scope: Scope) -> Iterator[Finding]:
+def _check_references(desired: Desired, context: CheckContext) -> Iterator[Finding]:
     for name, key in LISTS.items():
         for index, item in enumerate(mappings(desired.manifest, "spec", name)):
             source = Ref("ConfigMap", desired.ref.namespace, str(item.get("name")))
-            path, target = ("spec", name, index), scope.world.get(source)
+            path, target = ("spec", name, index), context.state.get(source)
             if target is None and item.get("name"):
-                certain = scope.knows("ConfigMap")
-                gone = scope.shift.before.get(source) is not None
+                certain = context.knows("ConfigMap")
+                gone = context.transition.before.get(source) is not None
                 where = (
                     "neither in the repository nor in the cluster"
                     if certain and not gone
                     else "not in the repository"
                 )
-                others = (ref.name for ref in scope.desired if ref[:2] == source[:2])
+                others = (ref.name for ref in context.desired if ref[:2] == source[:2])
                 yield desired.finding(
                     Severity.ERROR if certain else Severity.WARNING,
                     "dangling-reference",
@@ -160,42 +160,44 @@ def _check_references(desired: Desired, scope: Scope) -> Iterator[Finding]:
 
 
 def _blamed(
-    content: Content, source: Ref, name: str, scope: Scope, rule: str, cause: str, fix: str
+    content: Content, source: Ref, name: str, context: CheckContext, rule: str, cause: str, fix: str
 ) -> list[Finding]:
     """An error at the pool's entry for a ConfigMap, or else at the ConfigMap, whichever is in Git."""
     cause = f"NodePool {content.ref.short} {cause}"
-    pool = scope.desired.get(content.ref)
+    pool = context.desired.get(content.ref)
     if pool and source in (sources := named(content.ref, pool.manifest, name)):
         return [replace(pool.error(rule, cause, fix, ("spec", name, sources.index(source))), ref=None)]
     ours = [
-        scope.desired[ref]
+        context.desired[ref]
         for ref in (source, *named(content.ref, content.pool, name))
-        if ref in scope.desired
+        if ref in context.desired
     ]
     return [desired.error(rule, cause, fix) for desired in ours[:1]]
 
 
-def _check_content(content: Content, scope: Scope) -> Iterator[Finding]:
+def _check_content(content: Content, context: CheckContext) -> Iterator[Finding]:
     for _, source in content.profiles[1:]:
         cause = "would have two PerformanceProfiles"
         yield from _blamed(
-            content, source, "tuningConfig", scope, "two-performance-profiles", cause, "keep one"
+            content, source, "tuningConfig", context, "two-performance-profiles", cause, "keep one"
         )
     for name, source in content.repeated:
         if source != content.tuneds[name][1]:
             cause = f"would have two Tuneds named {name!r}, and the operator skips one"
-            yield from _blamed(content, source, "tuningConfig", scope, "repeated-tuned", cause, "rename one")
+            yield from _blamed(
+                content, source, "tuningConfig", context, "repeated-tuned", cause, "rename one"
+            )
     kubelets = [source for manifest, source in content.configs if manifest.get("kind") == "KubeletConfig"]
     for source in kubelets[0 if content.profiles else 1 :]:
         cause = "would have two KubeletConfigs (a PerformanceProfile generates one)"
-        yield from _blamed(content, source, "config", scope, "two-kubelet-configs", cause, "merge them")
+        yield from _blamed(content, source, "config", context, "two-kubelet-configs", cause, "merge them")
 
 
-def _check_tuning(content: Content, scope: Scope, *, complete: bool) -> Iterator[Finding]:
+def _check_tuning(content: Content, context: CheckContext, *, complete: bool) -> Iterator[Finding]:
     ours = {
-        name: _carried(scope.desired[source], manifest)
+        name: _carried(context.desired[source], manifest)
         for name, (manifest, source) in content.tuneds.items()
-        if source in scope.desired
+        if source in context.desired
     }
     yield from check_together(content.tuning, ours, [], complete=complete, hosted=True)
     for name in sorted(content.tuning.conflicts):
@@ -204,7 +206,7 @@ def _check_tuning(content: Content, scope: Scope, *, complete: bool) -> Iterator
             cause = f"would have two contents for profile {name!r}"
             source = content.tuneds[owners[-1]][1]
             yield from _blamed(
-                content, source, "tuningConfig", scope, "profile-conflict", cause, "rename one"
+                content, source, "tuningConfig", context, "profile-conflict", cause, "rename one"
             )
 
 

@@ -15,7 +15,7 @@ _SPEC = (*LISTS, "clusterName", "replicas", "autoScaling", "management", "paused
 _REFERENCES = list_of(fields("name", name={**STRING, "minLength": 1}))
 
 
-def _slim(pool: Object) -> Object:
+def _trim(pool: Object) -> Object:
     spec = mapping(pool, "spec")
     shown = [
         {key: item[key] for key in ("type", "status", "reason", "message") if key in item}
@@ -32,7 +32,7 @@ def _slim(pool: Object) -> Object:
     }
 
 
-def slim_generated(config_map: Object) -> Object:
+def trim_generated(config_map: Object) -> Object:
     """Of the machine config that was generated for a pool, only the kernel arguments matter."""
     found = manifests(str(dig(config_map, "data", "config"))) or ({},)
     return {
@@ -56,7 +56,7 @@ KIND = Kind(
     "hypershift.openshift.io/v1beta1",
     "nodepools",
     namespaced=True,
-    slim=_slim,
+    trim=_trim,
     whole=False,
     fields=tuple(LISTS),
     creatable=False,
@@ -68,6 +68,6 @@ KIND = Kind(
     check=checks.check_node_pool,
     check_all=checks.check_all,
     predict=effects.predict,
-    ties=effects.ties,
+    group_keys=effects.group_keys,
     references=named,
 )

@@ -14,7 +14,7 @@ from gitsync.model.objects import Object, Ref, annotations, dig, labels, mapping
 from gitsync.model.plan import Effect, Impact
 from gitsync.model.words import listed
 from gitsync.nodes import rendering
-from gitsync.nodes.state import Scope, Shift, World
+from gitsync.nodes.state import CheckContext, ClusterState, Transition
 from gitsync.nodes.topology import CONFIG_ROLE, topologies
 
 _GENERATED_NAME = re.compile(
@@ -30,7 +30,7 @@ def _reserved(ref: Ref, obj: Object) -> str | None:
     return "an operator" if stamped or _GENERATED_NAME.fullmatch(ref.name) else None
 
 
-def _slim(obj: Object) -> Object:
+def _trim(obj: Object) -> Object:
     """Every rendered config that a pool ever had stays in the cluster, and none is of use here."""
     return views.without(obj, "spec") if obj["metadata"]["name"].startswith("rendered-") else obj
 
@@ -53,48 +53,52 @@ def _check(desired: Desired) -> Iterator[Finding]:
         yield desired.error("bad-field", problem.cause, problem.fix, problem.path)
 
 
-def _pools(ref: Ref, shift: Shift) -> set[str]:
-    after = shift.derived(topologies)[1]
-    return {pool for version in shift.versions(ref) for pool in after.taking(labels(version))}
+def _pools(ref: Ref, transition: Transition) -> set[str]:
+    after = transition.derived(topologies)[1]
+    return {pool for version in transition.versions(ref) for pool in after.taking(labels(version))}
 
 
-def _renderings(shift: Shift) -> dict[str, tuple[rendering.Rendered, rendering.Rendered]]:
-    after = shift.derived(topologies)[1]
+def _renderings(transition: Transition) -> dict[str, tuple[rendering.Rendered, rendering.Rendered]]:
+    after = transition.derived(topologies)[1]
 
-    def of(world: World, pool: str) -> rendering.Rendered:
-        return rendering.render(c for c in world.all(KIND.name).values() if pool in after.taking(labels(c)))
+    def of(state: ClusterState, pool: str) -> rendering.Rendered:
+        return rendering.render(c for c in state.all(KIND.name).values() if pool in after.taking(labels(c)))
 
-    pools = {pool for ref, _, _ in shift.pairs(KIND.name) for pool in _pools(ref, shift)}
-    return {pool: (of(shift.before, pool), of(shift.after, pool)) for pool in sorted(pools)}
+    pools = {pool for ref, _, _ in transition.pairs(KIND.name) for pool in _pools(ref, transition)}
+    return {pool: (of(transition.before, pool), of(transition.after, pool)) for pool in sorted(pools)}
 
 
-def _check_all(scope: Scope) -> Iterator[Finding]:
-    for desired in scope.of(KIND.name):
+def _check_all(context: CheckContext) -> Iterator[Finding]:
+    for desired in context.of(KIND.name):
         if not (given := labels(desired.manifest)):
             cause = "it has no labels, so no pool selects it"
             yield desired.warning("selects-nothing", cause, f"add the label {CONFIG_ROLE}", ("metadata",))
         elif CONFIG_ROLE not in given and (slip := closest(CONFIG_ROLE, given)):
             cause, fix = f"pools do not select by the label {slip}", f"did you mean {CONFIG_ROLE!r}?"
             yield desired.warning("selects-nothing", cause, fix, ("metadata", "labels", slip))
-        elif scope.knows("MachineConfigPool") and not _pools(desired.ref, scope.shift):
-            pools = scope.shift.derived(topologies)[1].pools
+        elif context.knows("MachineConfigPool") and not _pools(desired.ref, context.transition):
+            pools = context.transition.derived(topologies)[1].pools
             fix = did_you_mean(
                 str(given.get(CONFIG_ROLE)), pools, f"correct the label {CONFIG_ROLE}, or create the pool"
             )
             yield desired.warning("selects-nothing", "no pool selects it", fix, ("metadata", "labels"))
-        elif scope.knows(KIND.name) and desired.ref in scope.shift.edits:
-            own = {part for v in scope.shift.versions(desired.ref) for part in rendering.render([v]).fixed}
-            for pool in sorted(_pools(desired.ref, scope.shift)):
-                before, after = scope.shift.derived(_renderings)[pool]
+        elif context.knows(KIND.name) and desired.ref in context.transition.edits:
+            own = {
+                part for v in context.transition.versions(desired.ref) for part in rendering.render([v]).fixed
+            }
+            for pool in sorted(_pools(desired.ref, context.transition)):
+                before, after = context.transition.derived(_renderings)[pool]
                 if parts := sorted(own.intersection(rendering.differing(before.fixed, after.fixed))):
                     cause = f"pool {pool} would degrade: {listed(parts)} cannot change after installation"
                     yield desired.error("unreconcilable", cause, "leave that part as it was", ("spec",))
 
 
-def _predict(shift: Shift) -> Iterator[Impact]:
-    topology, unknown = shift.derived(topologies)[1], shift.before.unknown.get(_POLICY.kind)
-    policy = mapping(shift.before.get(_POLICY), "status", "nodeDisruptionPolicyStatus", "clusterPolicies")
-    for pool, (before, after) in shift.derived(_renderings).items():
+def _predict(transition: Transition) -> Iterator[Impact]:
+    topology, unknown = transition.derived(topologies)[1], transition.before.unknown.get(_POLICY.kind)
+    policy = mapping(
+        transition.before.get(_POLICY), "status", "nodeDisruptionPolicyStatus", "clusterPolicies"
+    )
+    for pool, (before, after) in transition.derived(_renderings).items():
         if found := rendering.action(before, after, policy):
             doubt = found.by_policy and unknown and not topology.assumed
             reason = found.reason + (f"; unless a disruption policy covers it ({unknown})" if doubt else "")
@@ -104,15 +108,15 @@ def _predict(shift: Shift) -> Iterator[Impact]:
             yield topology.impact(pool, Effect.REBOOT, reason, certain=False)
 
 
-def _ties(ref: Ref, shift: Shift) -> Iterator[Hashable]:
-    return ((KIND.name, pool) for pool in _pools(ref, shift))
+def _group_keys(ref: Ref, transition: Transition) -> Iterator[Hashable]:
+    return ((KIND.name, pool) for pool in _pools(ref, transition))
 
 
 KIND: Kind = Kind(
     "MachineConfig",
     "machineconfiguration.openshift.io/v1",
     "machineconfigs",
-    slim=_slim,
+    trim=_trim,
     schema=fields(
         baseOSExtensionsContainerImage=STRING,
         config=OPEN,
@@ -130,5 +134,5 @@ KIND: Kind = Kind(
     check=_check,
     check_all=_check_all,
     predict=_predict,
-    ties=_ties,
+    group_keys=_group_keys,
 )

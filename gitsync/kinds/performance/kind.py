@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
-from gitsync.kinds.schema import BOOLEAN, INTEGER, LABELS, STRING, STRINGS, fields, list_of, settled
+from gitsync.kinds.schema import BOOLEAN, INTEGER, LABELS, STRING, STRINGS, fields, list_of, with_defaults
 from gitsync.model.desired import MARK, Desired
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, Ref, annotations, dig, mapping
 from gitsync.model.plan import Effect, Impact
 from gitsync.model.words import listed
 from gitsync.nodes.rendering import differing
-from gitsync.nodes.state import Scope, Shift
+from gitsync.nodes.state import CheckContext, Transition
 from gitsync.nodes.topology import CONFIG_ROLE, Topology, topologies
 from gitsync.tuned.stock import generated_by
 
@@ -41,7 +41,7 @@ def outcome(old: Object | None, new: Object | None) -> Outcome | None:
         return None if old is new else Outcome(True, f"{name} is {'added' if new else 'removed'}")
     if dig(old, "metadata", "name") != dig(new, "metadata", "name"):
         return Outcome(True, f"{name} replaces {dig(old, 'metadata', 'name')}")
-    before, after = (settled(mapping(obj, "spec"), KIND.schema) for obj in (old, new))
+    before, after = (with_defaults(mapping(obj, "spec"), KIND.schema) for obj in (old, new))
     changed = differing(before, after)
     live = {"globallyDisableIrqLoadBalancing", "net"}
     if "hardwareTuning" in before and "hardwareTuning" in after:
@@ -64,9 +64,9 @@ def _pools(profile: Object | None, topology: Topology) -> set[str]:
     return {*topology.taking(config_labels(profile)), *topology.labelled(selector)}
 
 
-def _predict(shift: Shift) -> Iterator[Impact]:
-    topology = shift.derived(topologies)[1]
-    for _, old, new in shift.pairs(KIND.name):
+def _predict(transition: Transition) -> Iterator[Impact]:
+    topology = transition.derived(topologies)[1]
+    for _, old, new in transition.pairs(KIND.name):
         before, after = _pools(old, topology), _pools(new, topology)
         for pool in sorted(before | after):
             if found := outcome(old if pool in before else None, new if pool in after else None):
@@ -99,25 +99,27 @@ def _check(desired: Desired) -> Iterator[Finding]:
             yield desired.error("bad-cpu-set", cause, "give each CPU to one set", ("spec", "cpu", other))
 
 
-def _check_all(scope: Scope) -> Iterator[Finding]:
-    for desired in scope.of(KIND.name):
+def _check_all(context: CheckContext) -> Iterator[Finding]:
+    for desired in context.of(KIND.name):
         own = config_labels(desired.manifest)
-        profiles = scope.world.all(KIND.name).items()
+        profiles = context.state.all(KIND.name).items()
         if rivals := [
             ref.name for ref, other in profiles if ref != desired.ref and config_labels(other) == own
         ]:
             cause = f"it selects the same pool as {listed(rivals)}"
             yield desired.error("two-performance-profiles", cause, "keep one", ("spec", "nodeSelector"))
-        if scope.knows("MachineConfigPool") and not _pools(
-            desired.manifest, scope.shift.derived(topologies)[1]
+        if context.knows("MachineConfigPool") and not _pools(
+            desired.manifest, context.transition.derived(topologies)[1]
         ):
             fix = "correct the nodeSelector, or create the pool"
             yield desired.warning("selects-nothing", "it selects no pool", fix, ("spec", "nodeSelector"))
 
 
-def _ties(ref: Ref, shift: Shift) -> Iterator[Hashable]:
-    topology = shift.derived(topologies)[1]
-    yield from ((KIND.name, pool) for version in shift.versions(ref) for pool in _pools(version, topology))
+def _group_keys(ref: Ref, transition: Transition) -> Iterator[Hashable]:
+    topology = transition.derived(topologies)[1]
+    yield from (
+        (KIND.name, pool) for version in transition.versions(ref) for pool in _pools(version, topology)
+    )
     yield from (("profile", name) for name in generated_by(ref.name))
 
 
@@ -182,5 +184,5 @@ KIND: Kind = Kind(
     check=_check,
     check_all=_check_all,
     predict=_predict,
-    ties=_ties,
+    group_keys=_group_keys,
 )

@@ -12,7 +12,7 @@ from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity, did_you_mean
 from gitsync.model.objects import Path, annotations, mappings
 from gitsync.model.words import listed
-from gitsync.nodes.state import Scope
+from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import Topology
 from gitsync.nodes.tuning.effects import sides, target_pools
 from gitsync.nodes.tuning.rules import DEFERRED, Rule, Site, Tuning, hits
@@ -61,19 +61,19 @@ def _check_match(desired: Desired, parent: Any, path: Path, *, nested: bool) -> 
         yield from _check_match(desired, term, here, nested=True)
 
 
-def check_standalone(scope: Scope) -> Iterator[Finding]:
-    ours = {desired.ref.name: desired for desired in scope.of("Tuned")}
+def check_standalone(context: CheckContext) -> Iterator[Finding]:
+    ours = {desired.ref.name: desired for desired in context.of("Tuned")}
     if not ours:
         return
-    for ref in scope.world.all("PerformanceProfile"):
+    for ref in context.state.all("PerformanceProfile"):
         if desired := ours.get(PERFORMANCE_PREFIX + ref.name):
             cause = f"it belongs to {ref}"
             yield desired.error("operator-owned", cause, "give yours another name", ("metadata", "name"))
-    after = scope.shift.derived(sides)[1]
+    after = context.transition.derived(sides)[1]
     if _refused(after.tuning, ours):
         return
     sites = [] if after.topology.assumed else [group.site for group in after.groups]
-    yield from check_together(after.tuning, ours, sites, complete=scope.knows("Tuned"))
+    yield from check_together(after.tuning, ours, sites, complete=context.knows("Tuned"))
     for rule in after.tuning.rules:
         if rule.tuned in ours and rule.config_labels is not None and sites:
             yield from _check_target(ours[rule.tuned], rule, after.tuning, after.topology)

@@ -9,7 +9,7 @@ from gitsync.kinds.tuned import checks
 from gitsync.kinds.tuned.text_checks import excess
 from gitsync.kinds.views import Branch, Leaf
 from gitsync.model.objects import Object, Ref, dig, fingerprint, labels, mapping, mappings
-from gitsync.nodes.state import Shift
+from gitsync.nodes.state import Transition
 from gitsync.nodes.tuning import effects
 from gitsync.nodes.tuning.rules import NAMESPACE, describe, terms
 from gitsync.tuned.meaning import profile_order, profile_view
@@ -84,14 +84,14 @@ def _view(spec: Object) -> Object:
     return result
 
 
-def _interim(ref: Ref, shift: Shift) -> Object | None:
+def _interim(ref: Ref, transition: Transition) -> Object | None:
     """A profile that moves to another Tuned gets its new text here first, and leaves here last.
 
     Two contents under one name would freeze all tuning, and a gap could drop kernel arguments.
     """
-    spec = mapping(shift.before.get(ref), "spec")
-    texts = shift.after.derived(effects.standalone_tuning).profiles
-    kept = {item.get("name") for item in mappings(shift.after.get(ref), "spec", "profile")}
+    spec = mapping(transition.before.get(ref), "spec")
+    texts = transition.after.derived(effects.standalone_tuning).profiles
+    kept = {item.get("name") for item in mappings(transition.after.get(ref), "spec", "profile")}
     items = mappings(spec, "profile")
     moving = texts.keys() & {item.get("name") for item in items} - kept
     aligned = [
@@ -100,7 +100,7 @@ def _interim(ref: Ref, shift: Shift) -> Object | None:
     return {**spec, "profile": aligned} if moving else None
 
 
-def slim_profile(obj: Object) -> Object:
+def trim_profile(obj: Object) -> Object:
     """Each node's Profile carries the text of its profiles; digests are enough to see which it has."""
     texts = {
         str(item.get("name")): fingerprint(item.get("data")) for item in mappings(obj, "spec", "profile")
@@ -142,6 +142,6 @@ KIND = Kind(
     check=checks.check,
     check_all=checks.check_standalone,
     predict=effects.predict,
-    ties=effects.ties,
+    group_keys=effects.group_keys,
     interim=_interim,
 )

@@ -13,7 +13,7 @@ from gitsync.kinds.tuned import kind as tuned
 from gitsync.kinds.views import without
 from gitsync.model.errors import InputError
 from gitsync.model.objects import Object, Ref, dig, fingerprint, labels, mapping, mappings
-from gitsync.nodes.state import Shift, World
+from gitsync.nodes.state import ClusterState, Transition
 from gitsync.nodes.topology import ANY_POOL, CONFIG_ROLE, NODE_ROLE
 from gitsync.nodes.tuning.rules import Site, Tuning, default_tuned, tuning_of
 from gitsync.tuned.stock import generated_by
@@ -46,20 +46,20 @@ def named(ref: Ref, pool: Object | None, *lists: str) -> list[Ref]:
     return [Ref("ConfigMap", ref.namespace, str(item.get("name"))) for item in items]
 
 
-def users(world: World) -> dict[Ref, list[Ref]]:
-    """The pools that name each ConfigMap. Use it through `world.derived`."""
+def users(state: ClusterState) -> dict[Ref, list[Ref]]:
+    """The pools that name each ConfigMap. Use it through `state.derived`."""
     found: dict[Ref, list[Ref]] = {}
-    for ref, pool in world.all("NodePool").items():
+    for ref, pool in state.all("NodePool").items():
         for config_map in dict.fromkeys(named(ref, pool)):
             found.setdefault(config_map, []).append(ref)
     return found
 
 
-def pools_reached(shift: Shift) -> list[Ref]:
+def pools_reached(transition: Transition) -> list[Ref]:
     """Every pool that is edited or names an edited ConfigMap, managed or not."""
-    named_by = shift.before.root.derived(users)
-    pools = {ref for ref in shift.edits if ref.kind == "NodePool"}
-    pools.update(pool for ref in shift.edits for pool in named_by.get(ref, ()))
+    named_by = transition.before.root.derived(users)
+    pools = {ref for ref in transition.edits if ref.kind == "NodePool"}
+    pools.update(pool for ref in transition.edits for pool in named_by.get(ref, ()))
     return sorted(pools)
 
 
@@ -120,11 +120,11 @@ class Content:
         )
 
 
-def content_of(ref: Ref, pool: Object, world: World) -> Content:
+def content_of(ref: Ref, pool: Object, state: ClusterState) -> Content:
     content = Content(ref, pool)
     for name, key in LISTS.items():
         for source in named(ref, pool, name):
-            config_map = world.get(source)
+            config_map = state.get(source)
             # An absent `config` key is silently empty; an absent `tuning` key is an error.
             text: Any = dig(config_map, "data", key) or ("" if config_map and key == "config" else None)
             found = manifests(text) if isinstance(text, str) else None

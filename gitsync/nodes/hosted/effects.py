@@ -17,7 +17,7 @@ from gitsync.nodes.hosted.content import (
     pools_reached,
     users,
 )
-from gitsync.nodes.state import Shift, World
+from gitsync.nodes.state import ClusterState, Transition
 from gitsync.nodes.topology import ANY_POOL, scaled
 from gitsync.nodes.tuning import compare
 
@@ -44,23 +44,27 @@ def in_place(pool: Object | None) -> bool:
     return bool(dig(pool, "spec", "management", "upgradeType") == "InPlace")
 
 
-def predict(shift: Shift) -> Iterator[Impact]:
-    unknown = shift.before.unknown.get("NodePool")
-    for ref in pools_reached(shift):
-        yield from _impact(shift, ref, shift.before.get(ref) or {}, shift.after.get(ref) or {}, unknown)
+def predict(transition: Transition) -> Iterator[Impact]:
+    unknown = transition.before.unknown.get("NodePool")
+    for ref in pools_reached(transition):
+        yield from _impact(
+            transition, ref, transition.before.get(ref) or {}, transition.after.get(ref) or {}, unknown
+        )
     if not unknown:
         return
     # Pools that the repository does not mention may name these ConfigMaps.
-    for ref, old, new in shift.pairs("ConfigMap"):
-        if old and new and ref not in shift.before.root.derived(users):
+    for ref, old, new in transition.pairs("ConfigMap"):
+        if old and new and ref not in transition.before.root.derived(users):
             lists = {name: [{"name": ref.name}] for name, key in LISTS.items() if key in mapping(new, "data")}
             pool = {"spec": lists}
-            yield from _impact(shift, Ref("NodePool", ref.namespace, ANY_POOL), pool, pool, unknown)
+            yield from _impact(transition, Ref("NodePool", ref.namespace, ANY_POOL), pool, pool, unknown)
 
 
-def _impact(shift: Shift, ref: Ref, old: Object, new: Object, unknown: str | None) -> Iterator[Impact]:
-    before, after = content_of(ref, old, shift.before), content_of(ref, new, shift.after)
-    outcomes = [*_tuning_outcomes(before, after, shift.before), *_config_outcomes(before, after)]
+def _impact(
+    transition: Transition, ref: Ref, old: Object, new: Object, unknown: str | None
+) -> Iterator[Impact]:
+    before, after = content_of(ref, old, transition.before), content_of(ref, new, transition.after)
+    outcomes = [*_tuning_outcomes(before, after, transition.before), *_config_outcomes(before, after)]
     if not outcomes:
         return
     worst = max((outcome.rolls, outcome.certain) for outcome in outcomes)
@@ -87,7 +91,7 @@ def generated_config(content: Content) -> Ref:
     return Ref("GeneratedConfig", f"{content.ref.namespace}-{hosted}", f"nto-mc-{content.ref.name}")
 
 
-def _tuning_outcomes(before: Content, after: Content, world: World) -> Iterator[_Outcome]:
+def _tuning_outcomes(before: Content, after: Content, state: ClusterState) -> Iterator[_Outcome]:
     if found := performance.outcome(before.profile, after.profile):
         yield _Outcome(*found)
     was, will = before.tuning, after.tuning
@@ -99,11 +103,11 @@ def _tuning_outcomes(before: Content, after: Content, world: World) -> Iterator[
         yield _Outcome(*outside, certain=False)
 
     unread = before.unread["tuningConfig"] ^ after.unread["tuningConfig"]
-    known = "GeneratedConfig" not in world.unknown
-    generated = world.get(generated_config(before))
+    known = "GeneratedConfig" not in state.unknown
+    generated = state.get(generated_config(before))
     stored = dig(generated, "kernelArguments")
     # With a broken reference, HyperShift left the last valid tuning in place. Nothing says what that was.
-    broken = unread & before.unread["tuningConfig"] and "ConfigMap" not in world.unknown
+    broken = unread & before.unread["tuningConfig"] and "ConfigMap" not in state.unknown
     old, new = compare.Boot(ruled=True) if broken else boot_of(before), boot_of(after)
     if rolled := compare.reboot(old, new, stored, known=known):
         yield _Outcome(True, rolled.reason, rolled.certain)
@@ -118,7 +122,7 @@ def _tuning_outcomes(before: Content, after: Content, world: World) -> Iterator[
         )
     elif not known:
         reason = "the pool's last rule goes, which rolls it if it ever had kernel arguments"
-        yield _Outcome(True, f"{reason} ({world.unknown['GeneratedConfig']})", False)
+        yield _Outcome(True, f"{reason} ({state.unknown['GeneratedConfig']})", False)
 
 
 def _config_outcomes(before: Content, after: Content) -> Iterator[_Outcome]:
@@ -175,15 +179,15 @@ def _notes(pool: Object, rolls: bool) -> Iterator[str]:
         yield f"surge {surge}, unavailable {scaled(pace.get('maxUnavailable', 0), count or 0)}"
 
 
-def ties(ref: Ref, shift: Shift) -> Iterator[Hashable]:
+def group_keys(ref: Ref, transition: Transition) -> Iterator[Hashable]:
     """One list of one pool changes in one go. Its tuning and its config are independent."""
     if ref.kind == "NodePool":
-        old, new = shift.before.get(ref), shift.after.get(ref)
+        old, new = transition.before.get(ref), transition.after.get(ref)
         yield from ((ref, name) for name in LISTS if named(ref, old, name) != named(ref, new, name))
         return
-    now, later = (world.derived(users).get(ref, []) for world in (shift.before, shift.after))
+    now, later = (state.derived(users).get(ref, []) for state in (transition.before, transition.after))
     # A ConfigMap that is pruned follows its pools, and one that nobody names yet can lead several.
-    if shift.edits[ref] is not None and (now or len(later) == 1):
+    if transition.edits[ref] is not None and (now or len(later) == 1):
         for pool in {*now, *later}:
-            for version in shift.versions(pool):
+            for version in transition.versions(pool):
                 yield from ((pool, name) for name in LISTS if ref in named(pool, version, name))

@@ -1,7 +1,7 @@
 """How far a NodePool has come. See HyperShift's controllers/nodepool/conditions.go."""
 
 from gitsync.model.objects import Object, annotations, conditions, dig
-from gitsync.model.record import Watch
+from gitsync.model.record import TrackedRollout
 from gitsync.nodes.hosted.content import PREFIX
 from gitsync.nodes.hosted.effects import node_count, stands_still
 from gitsync.nodes.seen import Seen, State, is_false, is_true, quoted
@@ -30,7 +30,7 @@ def failure(pool: Object | None) -> str | None:
     return quoted(failed[0]) if failed else None
 
 
-def observe(watch: Watch, pool: Object) -> Seen:
+def observe(watch: TrackedRollout, pool: Object) -> Seen:
     found = conditions(pool)
     if node_count(pool) == 0:
         return Seen(State.STANDING, "the pool has no nodes")

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from gitsync.kinds.performance import kind as performance
 from gitsync.model.objects import Object, Ref, dig, mappings
 from gitsync.model.plan import Effect, Impact
-from gitsync.nodes.state import Shift, World
+from gitsync.nodes.state import ClusterState, Transition
 from gitsync.nodes.topology import ANY_POOL, CONFIG_ROLE, NODE_ROLE, Topology, topologies
 from gitsync.nodes.tuning import compare
 from gitsync.nodes.tuning.rules import NAMESPACE, Hit, Rule, Site, Term, Tuning, default_tuned, tuning_of
 from gitsync.tuned.stock import generated_by
 
 
-def standalone_tuning(world: World) -> Tuning:
+def standalone_tuning(state: ClusterState) -> Tuning:
     """Every Tuned counts, in Git or not, and so does the one that a PerformanceProfile will generate."""
-    tuneds = {ref.name: obj for ref, obj in world.all("Tuned").items() if ref.namespace == NAMESPACE}
+    tuneds = {ref.name: obj for ref, obj in state.all("Tuned").items() if ref.namespace == NAMESPACE}
     tuneds.setdefault("default", default_tuned())
     opaque: set[str] = set()
-    for ref, profile in world.all(performance.KIND.name).items():
+    for ref, profile in state.all(performance.KIND.name).items():
         name = f"openshift-node-performance-{ref.name}"
         if name not in tuneds:
             opaque |= generated_by(ref.name)
@@ -28,7 +28,7 @@ def standalone_tuning(world: World) -> Tuning:
                 "machineConfigLabels": performance.config_labels(profile),
             }
             tuneds[name] = {"metadata": {"name": name}, "spec": {"recommend": [rule]}}
-    return tuning_of(tuneds.values(), opaque, open="Tuned" in world.unknown)
+    return tuning_of(tuneds.values(), opaque, open="Tuned" in state.unknown)
 
 
 @dataclass(frozen=True)
@@ -103,18 +103,18 @@ class Side:
         }
 
 
-def sides(shift: Shift) -> tuple[Side, Side]:
-    def side(world: World, topology: Topology) -> Side:
-        tuning = world.derived(standalone_tuning)
+def sides(transition: Transition) -> tuple[Side, Side]:
+    def side(state: ClusterState, topology: Topology) -> Side:
+        tuning = state.derived(standalone_tuning)
         return Side(tuning, topology, groups(tuning, topology))
 
-    before, after = shift.derived(topologies)
-    return side(shift.before, before), side(shift.after, after)
+    before, after = transition.derived(topologies)
+    return side(transition.before, before), side(transition.after, after)
 
 
-def _transitions(shift: Shift) -> list[tuple[Group, Group, list[str]]]:
+def _transitions(transition: Transition) -> list[tuple[Group, Group, list[str]]]:
     """The nodes that go from one group to another."""
-    before, after = shift.derived(sides)
+    before, after = transition.derived(sides)
     was = {node: index for index, group in enumerate(before.groups) for node in group.nodes}
     found = []
     for group in after.groups:
@@ -125,10 +125,10 @@ def _transitions(shift: Shift) -> list[tuple[Group, Group, list[str]]]:
     return found
 
 
-def predict(shift: Shift) -> Iterator[Impact]:
-    before, after = shift.derived(sides)
+def predict(transition: Transition) -> Iterator[Impact]:
+    before, after = transition.derived(sides)
     retuned: dict[tuple[str, compare.Outcome], list[str]] = {}
-    for old, new, nodes in shift.derived(_transitions):
+    for old, new, nodes in transition.derived(_transitions):
         if found := compare.retune(before.tuning, old.contenders, after.tuning, new.contenders):
             retuned.setdefault((new.pool, found), []).extend(nodes)
     for (pool, found), nodes in retuned.items():
@@ -136,7 +136,7 @@ def predict(shift: Shift) -> Iterator[Impact]:
         reason = found.reason + ("; deferred until the next reboot" if found.deferred else "")
         yield after.topology.impact(pool, effect, reason, certain=found.certain, nodes=sorted(nodes))
     waiting = {pool for pool, found in retuned if found.deferred} - {p for p, f in retuned if not f.deferred}
-    yield from _reboots(shift, before, after, waiting)
+    yield from _reboots(transition, before, after, waiting)
     if outside := compare.beyond_known_rules(before.tuning, after.tuning):
         yield after.topology.impact(ANY_POOL, Effect.REBOOT if outside[0] else Effect.RETUNE, outside[1])
 
@@ -147,13 +147,13 @@ def _deferring(side: Side) -> set[str]:
     }
 
 
-def _reboots(shift: Shift, before: Side, after: Side, deferred: set[str]) -> Iterator[Impact]:
+def _reboots(transition: Transition, before: Side, after: Side, deferred: set[str]) -> Iterator[Impact]:
     olds, news = before.boots(), after.boots()
-    known = "MachineConfig" not in shift.before.unknown
+    known = "MachineConfig" not in transition.before.unknown
     released = _deferring(before) - _deferring(after)
     for pool in sorted({*olds, *news}):
         old, new = olds.get(pool, compare.Boot()), news.get(pool, compare.Boot())
-        generated = shift.before.get(Ref("MachineConfig", "", f"50-nto-{pool}"))
+        generated = transition.before.get(Ref("MachineConfig", "", f"50-nto-{pool}"))
         stored = None if generated is None else dig(generated, "spec", "kernelArguments") or []
         if stored is not None and pool in released:
             # While it was deferred, the profile's arguments may have gone ahead of those on the nodes.
@@ -163,7 +163,7 @@ def _reboots(shift: Shift, before: Side, after: Side, deferred: set[str]) -> Ite
         reason, certain = found.reason, found.certain
         if pool in deferred and new.ruled:
             reason, certain = f"{reason}; only after the nodes next reboot, as the change is deferred", False
-        if "Tuned" not in shift.kinds:
+        if "Tuned" not in transition.kinds:
             reason, certain = f"{reason}; a Tuned rule now selects other pools", False
         yield after.topology.impact(pool, Effect.REBOOT, reason, certain=certain)
 
@@ -172,24 +172,26 @@ def _defined(tuned: Object) -> Iterator[str]:
     return (str(item.get("name")) for item in mappings(tuned, "spec", "profile"))
 
 
-def _tokens(shift: Shift) -> dict[str, set[Hashable]]:
+def _tokens(transition: Transition) -> dict[str, set[Hashable]]:
     """Edited Tuneds belong together if they decide the same nodes, or one uses a profile of another."""
-    edited = {ref.name: shift.versions(ref) for ref, _, _ in shift.pairs("Tuned")}
+    edited = {ref.name: transition.versions(ref) for ref, _, _ in transition.pairs("Tuned")}
     names = {name for versions in edited.values() for version in versions for name in _defined(version)}
-    names.update(name for ref, _, _ in shift.pairs(performance.KIND.name) for name in generated_by(ref.name))
+    names.update(
+        name for ref, _, _ in transition.pairs(performance.KIND.name) for name in generated_by(ref.name)
+    )
     tokens: dict[str, set[Hashable]] = {name: set() for name in edited}
 
     def tie(tuned: str, profiles: Iterable[str]) -> None:
         tokens.get(tuned, set()).update(("profile", name) for name in profiles if name in names)
 
-    both = shift.derived(sides)
+    both = transition.derived(sides)
     for tuning in (side.tuning for side in both):
         for rule in tuning.rules:
             tie(rule.tuned, (name for name, _ in tuning.resolved(rule.profile).chain))
         for name, owners in tuning.owners.items():
             for owner in (owner for owner, _ in owners if owner in edited):
                 tie(owner, (link for link, _ in tuning.resolved(name).chain))
-    for number, (old, new, _) in enumerate(shift.derived(_transitions)):
+    for number, (old, new, _) in enumerate(transition.derived(_transitions)):
         for side, group in zip(both, (old, new), strict=True):
             for hit in group.contenders:
                 chain = side.tuning.resolved(hit.rule.profile).chain
@@ -199,5 +201,5 @@ def _tokens(shift: Shift) -> dict[str, set[Hashable]]:
     return tokens
 
 
-def ties(ref: Ref, shift: Shift) -> set[Hashable]:
-    return shift.derived(_tokens)[ref.name]
+def group_keys(ref: Ref, transition: Transition) -> set[Hashable]:
+    return transition.derived(_tokens)[ref.name]

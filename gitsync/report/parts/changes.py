@@ -26,21 +26,21 @@ _MOST_CONTENT = 20  # fields of an object that is added or removed whole
 _MOST_DIFF = 60
 
 
-class Member(NamedTuple):
+class ClusterRun(NamedTuple):
     cluster: str
     change: Change
 
 
-def groups(report: Report) -> list[list[Member]]:
+def groups(report: Report) -> list[list[ClusterRun]]:
     """The changes in plan order, those that read the same together."""
-    alike: dict[Hashable, list[Member]] = defaultdict(list)
+    alike: dict[Hashable, list[ClusterRun]] = defaultdict(list)
     for cluster, plan in named_plans(report):
         for change in plan.changes:
-            alike[_likeness(change)].append(Member(cluster, change))
-    found: list[list[Member]] = []
+            alike[_likeness(change)].append(ClusterRun(cluster, change))
+    found: list[list[ClusterRun]] = []
     for members in alike.values():
         # Copies of a tuning often differ only in the names inside. A few are shown apart, many together.
-        by_headings: dict[Hashable, list[Member]] = defaultdict(list)
+        by_headings: dict[Hashable, list[ClusterRun]] = defaultdict(list)
         for member in members:
             by_headings[tuple(field.heading for field in _fields(member.change))].append(member)
         found += by_headings.values() if len(by_headings) <= _MOST_HEADINGS else [members]
@@ -83,13 +83,13 @@ def cluster_heading(clusters: Sequence[str], width: int) -> list[Line]:
     return wrap(lead, listed(clusters, _MOST_NAMES), width, Tone.BOLD) if clusters else []
 
 
-def clusters_of(group: list[Member]) -> tuple[str, ...]:
+def clusters_of(group: list[ClusterRun]) -> tuple[str, ...]:
     return tuple(distinct(cluster for cluster, _ in group))
 
 
-def objects_of(group: list[Member]) -> list[tuple[Change, list[str]]]:
+def objects_of(group: list[ClusterRun]) -> list[tuple[Change, list[str]]]:
     """Each object once, with its clusters unless it is in all of the group's."""
-    alike: dict[Hashable, list[Member]] = defaultdict(list)
+    alike: dict[Hashable, list[ClusterRun]] = defaultdict(list)
     for member in group:
         alike[member.change.ref, member.change.file, member.change.line].append(member)
     everywhere = len(clusters_of(group))
@@ -99,7 +99,7 @@ def objects_of(group: list[Member]) -> list[tuple[Change, list[str]]]:
     ]
 
 
-def group_lines(group: list[Member], width: int, column: int = 0) -> list[Line]:
+def group_lines(group: list[ClusterRun], width: int, column: int = 0) -> list[Line]:
     """The objects, with their files at `column`, and then what changes in each of them."""
     change, objects = group[0].change, objects_of(group)
     lead, mark = f"{_SIGNS[change.action]} ", " (cosmetic)" if change.cosmetic else ""
@@ -131,7 +131,7 @@ def _remarks(change: Change) -> Iterator[str]:
     yield from (f"note: {note}" for note in change.notes)
 
 
-def _content(group: list[Member], width: int) -> list[Line]:
+def _content(group: list[ClusterRun], width: int) -> list[Line]:
     change = group[0].change
     fields = _fields(change)
     if not (fields or change.cosmetic or any(_remarks(change))):

@@ -4,7 +4,7 @@ import pytest
 
 from gitsync.explain.effective import explain
 from gitsync.model.objects import Ref
-from gitsync.nodes.state import World
+from gitsync.nodes.state import ClusterState
 from gitsync.nodes.topology import standard_pool
 from gitsync.report.explanation import as_json, as_text
 from gitsync.sandbox import fleet
@@ -21,7 +21,7 @@ def by_ref(objects):
 
 
 def explained(target, *objects, after=None, unknown=None):
-    world = World(by_ref([*fleet.objects(), *objects]), unknown or {})
+    world = ClusterState(by_ref([*fleet.objects(), *objects]), unknown or {})
     return explain(target, world if after is None else world.edited(after), {}, after=after is not None)
 
 

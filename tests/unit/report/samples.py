@@ -19,7 +19,7 @@ from gitsync.model.plan import (
     Step,
     Wait,
 )
-from gitsync.model.record import Control, Managed, Order, Pass, Record
+from gitsync.model.record import Control, ControlCommand, Managed, Pass, Record
 from gitsync.model.status import Status
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)
@@ -73,7 +73,7 @@ RECORD = Record(
     digests=(DIGEST,),
     awaiting="too many nodes",
 )
-ORDER = Order("oncall", NOON, "incident")
+ORDER = ControlCommand("oncall", NOON, "incident")
 NOW = NOON + timedelta(minutes=5)
 STATUS = Status("default", NOW, RECORD, Control(suspended=ORDER), (ROLLING,), NOW, "pod-1")
 

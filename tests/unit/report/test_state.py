@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from gitsync.model.findings import Finding, Severity
-from gitsync.model.record import Approval, Control, Order
+from gitsync.model.record import Approval, Control, ControlCommand
 from gitsync.model.status import Status
 from gitsync.report.status import history_json, history_text, status_json, status_text
 from tests.unit.report.samples import COMMIT, DIGEST, NOON, NOW, RECORD, STATUS
@@ -47,7 +47,7 @@ def test_status_says_things_once():
 
 
 def test_an_approval_shows_until_it_is_used_up():
-    given = replace(STATUS, control=Control(approval=Approval(DIGEST, Order("oncall", NOON))))
+    given = replace(STATUS, control=Control(approval=Approval(DIGEST, ControlCommand("oncall", NOON))))
     assert "Approved   feedfacecafe0123 by oncall, Wed 2026-03-04 12:00 UTC (5m ago)\n" in status_text(
         [given]
     )

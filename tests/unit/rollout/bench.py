@@ -9,7 +9,7 @@ from gitsync.kinds.table import RESOURCES
 from gitsync.model.findings import errors
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Ref
-from gitsync.model.record import Control, Instance, Order
+from gitsync.model.record import Control, ControlCommand, Instance
 from gitsync.rollout import bookkeeping, fleet
 from gitsync.rollout.writes import batches, write_of
 from gitsync.runtime.deadline import Deadline
@@ -85,7 +85,7 @@ class Bench:
             pass
 
     def order(self, decide):
-        self.control = decide(self.control, self.record, Order("oncall", self.now))
+        self.control = decide(self.control, self.record, ControlCommand("oncall", self.now))
         assert self.control, "the order names nothing that the record has"
 
     def approve(self, *, open_window=False):
@@ -118,7 +118,7 @@ class Bench:
         wide = bookkeeping.widened(draft, schedule)
         if schedule.going:
             self._save(wide)
-        for batch in batches(schedule.going, draft.world):
+        for batch in batches(schedule.going, draft.state):
             for edit in batch:
                 self._spend_a_write()
                 uids[edit.ref] = self.write(edit)

@@ -7,10 +7,10 @@ import pytest
 from gitsync.kinds import node_config
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Effect
-from gitsync.model.record import Watch
+from gitsync.model.record import TrackedRollout
 from gitsync.nodes import health
 from gitsync.nodes.seen import State
-from gitsync.nodes.state import World
+from gitsync.nodes.state import ClusterState
 from gitsync.sandbox.simulator import statuses
 from gitsync.sandbox.simulator.statuses import condition
 from tests.support import manifests as m
@@ -31,13 +31,13 @@ def store():
 
 def world(store, *unknown):
     objects = {ref: obj for ref, obj in live_state(store).objects.items() if ref.kind not in unknown}
-    return World(objects, dict.fromkeys(unknown, "no right to list them"))
+    return ClusterState(objects, dict.fromkeys(unknown, "no right to list them"))
 
 
 def watch(store, pool, effect, cause, nodes=()):
     """As a write of `cause` leaves it, with the store as it is now for a baseline."""
     baseline = health.baseline(pool, effect, (cause,), nodes, world(store))
-    return Watch(pool, "", effect, True, len(nodes) or None, nodes, (cause,), baseline, MONDAY_NOON)
+    return TrackedRollout(pool, "", effect, True, len(nodes) or None, nodes, (cause,), baseline, MONDAY_NOON)
 
 
 def unknown(name):
@@ -246,13 +246,13 @@ def test_medium_has_finished_only_once_the_control_plane_has(store, operator, re
     store.patch_status(operator, "", "cluster", statuses.latency(reason))
     assert health.observe(watched, world(store)).state is (State.DONE if finished else State.ROLLING)
     assert (
-        node_config.KIND.not_yet(m.node_config(workerLatencyProfile=LOW), world(store), []) is None
+        node_config.KIND.blocked_by(m.node_config(workerLatencyProfile=LOW), world(store), []) is None
     ) == finished
 
 
 def test_a_medium_that_someone_else_set_is_waited_for_too(store):
     store.apply(m.node_config(workerLatencyProfile=MEDIUM))
     store.patch(*WORKER, machine_pool("old", behind=4, busy=1))
-    assert "has not finished" in node_config.KIND.not_yet(
+    assert "has not finished" in node_config.KIND.blocked_by(
         m.node_config(workerLatencyProfile=LOW), world(store), []
     )
