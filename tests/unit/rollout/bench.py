@@ -42,7 +42,7 @@ class _Store(MemoryStore):
 
 def live_state(store, time=MONDAY_NOON, **known):
     objects = {
-        Ref(*ref): RESOURCES[ref[0]].slim(obj) for ref, obj in store.objects.items() if ref[0] in RESOURCES
+        Ref(*ref): RESOURCES[ref[0]].trim(obj) for ref, obj in store.objects.items() if ref[0] in RESOURCES
     }
     return LiveState(time, objects, frozenset(RESOURCES), **known)
 
