@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from gitsync.kinds import kata, kubelet, node_config
+from gitsync.kinds import kata, node_config
 from gitsync.kinds.hypershift import configmap, nodepool
 from gitsync.kinds.kind import Kind, Resource
+from gitsync.kinds.kubelet import kind as kubelet
 from gitsync.kinds.machineconfig import kind as machineconfig
 from gitsync.kinds.performance import kind as performance
 from gitsync.kinds.tuned import kind as tuned
@@ -32,15 +33,24 @@ def _only(*paths: str) -> Callable[[Object], Object]:
     def trim(obj: Object) -> Object:
         names = {key: value for key, value in obj["metadata"].items() if key in ("name", "namespace")}
         kept: Object = {"metadata": {**names, "labels": labels(obj)}}
-        for part, field in (path.split(".") for path in paths):
-            if field in mapping(obj, part):
-                kept.setdefault(part, {})[field] = obj[part][field]
+        for *parents, field in (path.split(".") for path in paths):
+            if field in (source := mapping(obj, *parents)):
+                target = kept
+                for parent in parents:
+                    target = target.setdefault(parent, {})
+                target[field] = source[field]
         return kept
 
     return trim
 
 
 _OPERATOR = "operator.openshift.io/v1"
+_NODE_FIELDS = (
+    "status.capacity.cpu",
+    "status.capacity.memory",
+    "status.nodeInfo.architecture",
+    "status.nodeInfo.bootID",
+)
 _POOL_FIELDS = (
     *(f"spec.{name}" for name in ("nodeSelector", "machineConfigSelector", "paused", "maxUnavailable")),
     *(
@@ -56,7 +66,7 @@ RESOURCES: dict[str, Resource] = {
     resource.name: resource
     for resource in (
         *KINDS.values(),
-        Resource("CoreNode", "v1", "nodes", trim=_only()),
+        Resource("CoreNode", "v1", "nodes", trim=_only(*_NODE_FIELDS)),
         Resource(
             "MachineConfigPool",
             machineconfig.KIND.api_version,

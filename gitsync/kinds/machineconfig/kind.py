@@ -5,23 +5,20 @@ from collections.abc import Hashable, Iterator
 
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
-from gitsync.kinds.machineconfig import ignition
-from gitsync.kinds.machineconfig.ignition_checks import check_ignition
-from gitsync.kinds.schema import BOOLEAN, OPEN, STRING, STRINGS, fields, mismatches, one_of
-from gitsync.model.desired import Desired
-from gitsync.model.findings import Finding, closest, did_you_mean
-from gitsync.model.objects import Object, Ref, annotations, dig, labels, mapping
+from gitsync.kinds.machineconfig import checks, ignition
+from gitsync.kinds.schema import BOOLEAN, OPEN, STRING, STRINGS, fields
+from gitsync.model.findings import Finding
+from gitsync.model.objects import Object, Ref, annotations, labels, mapping
 from gitsync.model.plan import Effect, Impact
 from gitsync.model.words import listed
 from gitsync.nodes import rendering
 from gitsync.nodes.state import CheckContext, ClusterState, Transition
-from gitsync.nodes.topology import CONFIG_ROLE, topologies
+from gitsync.nodes.topology import topologies
 
 _GENERATED_NAME = re.compile(
     r"rendered-.+|50-nto-.+|50-performance-.+|50-enable-sandboxed-containers-extension|9[789]-.+-generated-.+"
     r"|00-(master|worker)|01-(master|worker)-(kubelet|container-runtime)"
 )
-_KERNELS = one_of("", "default", "realtime", "64k-pages")
 _POLICY = Ref("MachineConfiguration", "", "cluster")
 
 
@@ -45,14 +42,6 @@ def _view(spec: Object) -> Object:
     return result
 
 
-def _check(desired: Desired) -> Iterator[Finding]:
-    yield from check_ignition(desired)
-    # The CRD takes any text here.
-    kernel = dig(desired.manifest, "spec", "kernelType")
-    for problem in mismatches(kernel, _KERNELS, ("spec", "kernelType")) if isinstance(kernel, str) else ():
-        yield desired.error("bad-field", problem.cause, problem.fix, problem.path)
-
-
 def _pools(ref: Ref, transition: Transition) -> set[str]:
     after = transition.derived(topologies)[1]
     return {pool for version in transition.versions(ref) for pool in after.taking(labels(version))}
@@ -69,20 +58,9 @@ def _renderings(transition: Transition) -> dict[str, tuple[rendering.Rendered, r
 
 
 def _check_all(context: CheckContext) -> Iterator[Finding]:
+    yield from checks.check_all(context)
     for desired in context.of(KIND.name):
-        if not (given := labels(desired.manifest)):
-            cause = "it has no labels, so no pool selects it"
-            yield desired.warning("selects-nothing", cause, f"add the label {CONFIG_ROLE}", ("metadata",))
-        elif CONFIG_ROLE not in given and (slip := closest(CONFIG_ROLE, given)):
-            cause, fix = f"pools do not select by the label {slip}", f"did you mean {CONFIG_ROLE!r}?"
-            yield desired.warning("selects-nothing", cause, fix, ("metadata", "labels", slip))
-        elif context.knows("MachineConfigPool") and not _pools(desired.ref, context.transition):
-            pools = context.transition.derived(topologies)[1].pools
-            fix = did_you_mean(
-                str(given.get(CONFIG_ROLE)), pools, f"correct the label {CONFIG_ROLE}, or create the pool"
-            )
-            yield desired.warning("selects-nothing", "no pool selects it", fix, ("metadata", "labels"))
-        elif context.knows(KIND.name) and desired.ref in context.transition.edits:
+        if context.knows(KIND.name) and desired.ref in context.transition.edits:
             own = {
                 part for v in context.transition.versions(desired.ref) for part in rendering.render([v]).fixed
             }
@@ -131,7 +109,7 @@ KIND: Kind = Kind(
     reserved=_reserved,
     view=_view,
     digested=_digested,
-    check=_check,
+    check=checks.check,
     check_all=_check_all,
     predict=_predict,
     group_keys=_group_keys,

@@ -1,20 +1,20 @@
 """PerformanceProfile: the Node Tuning Operator turns one into a Tuned, a MachineConfig and more."""
 
 from collections.abc import Hashable, Iterator
-from itertools import combinations
 from typing import Any, NamedTuple
 
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
+from gitsync.kinds.performance import checks
+from gitsync.kinds.performance.pools import pools_of
 from gitsync.kinds.schema import BOOLEAN, INTEGER, LABELS, STRING, STRINGS, fields, list_of, with_defaults
-from gitsync.model.desired import MARK, Desired
-from gitsync.model.findings import Finding
+from gitsync.model.desired import MARK
 from gitsync.model.objects import Object, Ref, annotations, dig, mapping
 from gitsync.model.plan import Effect, Impact
 from gitsync.model.words import listed
 from gitsync.nodes.rendering import differing
-from gitsync.nodes.state import CheckContext, Transition
-from gitsync.nodes.topology import CONFIG_ROLE, Topology, topologies
+from gitsync.nodes.state import Transition
+from gitsync.nodes.topology import topologies
 from gitsync.tuned.stock import generated_by
 
 _TARGETING = ("nodeSelector", "machineConfigLabel", "machineConfigPoolSelector")
@@ -26,12 +26,6 @@ class Outcome(NamedTuple):
     rolls: bool
     reason: str
     certain: bool = True
-
-
-def config_labels(profile: Object) -> Object:
-    """The labels of the MachineConfig that it generates: stated, or the role that its nodeSelector names."""
-    roles = [key.partition("/")[2] for key in mapping(profile, "spec", "nodeSelector")]
-    return mapping(profile, "spec", "machineConfigLabel") or {CONFIG_ROLE: next(iter(roles), "")}
 
 
 def outcome(old: Object | None, new: Object | None) -> Outcome | None:
@@ -57,68 +51,20 @@ def outcome(old: Object | None, new: Object | None) -> Outcome | None:
     return Outcome(False, f"{name} changes {listed(changed)}") if changed else None
 
 
-def _pools(profile: Object | None, topology: Topology) -> set[str]:
-    if profile is None:
-        return set()
-    selector = {"matchLabels": mapping(profile, "spec", "machineConfigPoolSelector")}
-    return {*topology.taking(config_labels(profile)), *topology.labelled(selector)}
-
-
 def _predict(transition: Transition) -> Iterator[Impact]:
     topology = transition.derived(topologies)[1]
     for _, old, new in transition.pairs(KIND.name):
-        before, after = _pools(old, topology), _pools(new, topology)
+        before, after = pools_of(old, topology), pools_of(new, topology)
         for pool in sorted(before | after):
             if found := outcome(old if pool in before else None, new if pool in after else None):
                 effect = Effect.REBOOT if found.rolls else Effect.RETUNE
                 yield topology.impact(pool, effect, found.reason, certain=found.certain)
 
 
-def _cpus(text: Any) -> list[range] | None:
-    spans = []
-    for part in filter(None, str(text).replace(" ", "").split(",")):
-        first, _, last = part.partition("-")
-        if not all(bound.isdecimal() and len(bound) < 7 for bound in (first, last or first)):
-            return None
-        spans.append(range(int(first), int(last or first) + 1))
-    return spans if all(spans) else None
-
-
-def _check(desired: Desired) -> Iterator[Finding]:
-    cpu = mapping(desired.manifest, "spec", "cpu")
-    sets = {
-        name: _cpus(cpu[name]) for name in ("reserved", "isolated", "offlined", "shared") if cpu.get(name)
-    }
-    for name, spans in sets.items():
-        if spans is None:
-            cause = f"cpu.{name} is not a list of CPUs"
-            yield desired.error("bad-cpu-set", cause, 'write it as in "0-3,8"', ("spec", "cpu", name))
-    for (one, these), (other, those) in combinations(sets.items(), 2):
-        if any(a.start < b.stop and b.start < a.stop for a in these or () for b in those or ()):
-            cause = f"cpu.{one} and cpu.{other} overlap"
-            yield desired.error("bad-cpu-set", cause, "give each CPU to one set", ("spec", "cpu", other))
-
-
-def _check_all(context: CheckContext) -> Iterator[Finding]:
-    for desired in context.of(KIND.name):
-        own = config_labels(desired.manifest)
-        profiles = context.state.all(KIND.name).items()
-        if rivals := [
-            ref.name for ref, other in profiles if ref != desired.ref and config_labels(other) == own
-        ]:
-            cause = f"it selects the same pool as {listed(rivals)}"
-            yield desired.error("two-performance-profiles", cause, "keep one", ("spec", "nodeSelector"))
-        if context.knows("MachineConfigPool") and not _pools(
-            desired.manifest, context.transition.derived(topologies)[1]
-        ):
-            fix = "correct the nodeSelector, or create the pool"
-            yield desired.warning("selects-nothing", "it selects no pool", fix, ("spec", "nodeSelector"))
-
-
 def _group_keys(ref: Ref, transition: Transition) -> Iterator[Hashable]:
     topology = transition.derived(topologies)[1]
     yield from (
-        (KIND.name, pool) for version in transition.versions(ref) for pool in _pools(version, topology)
+        (KIND.name, pool) for version in transition.versions(ref) for pool in pools_of(version, topology)
     )
     yield from (("profile", name) for name in generated_by(ref.name))
 
@@ -181,8 +127,8 @@ KIND: Kind = Kind(
     context=("MachineConfigPool", "CoreNode"),
     impact_context=("Tuned", "Profile"),
     view=_view,
-    check=_check,
-    check_all=_check_all,
+    check=checks.check,
+    check_all=checks.check_all,
     predict=_predict,
     group_keys=_group_keys,
 )

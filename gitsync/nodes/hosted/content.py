@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-from gitsync.kinds import kubelet
 from gitsync.kinds.kind import Kind
+from gitsync.kinds.kubelet import kind as kubelet
 from gitsync.kinds.machineconfig import kind as machineconfig
 from gitsync.kinds.performance import kind as performance
 from gitsync.kinds.schema import without_nulls

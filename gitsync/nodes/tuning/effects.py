@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from gitsync.kinds.performance import kind as performance
+from gitsync.kinds.performance.pools import config_labels
 from gitsync.model.objects import Object, Ref, dig, mappings
 from gitsync.model.plan import Effect, Impact
 from gitsync.nodes.state import ClusterState, Transition
@@ -25,7 +26,7 @@ def standalone_tuning(state: ClusterState) -> Tuning:
             rule = {
                 "profile": name,
                 "priority": 20,
-                "machineConfigLabels": performance.config_labels(profile),
+                "machineConfigLabels": config_labels(profile),
             }
             tuneds[name] = {"metadata": {"name": name}, "spec": {"recommend": [rule]}}
     return tuning_of(tuneds.values(), opaque, open="Tuned" in state.unknown)

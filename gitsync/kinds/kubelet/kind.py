@@ -4,49 +4,26 @@ from collections.abc import Hashable, Iterator
 
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
+from gitsync.kinds.kubelet import checks
+from gitsync.kinds.kubelet.pools import POOL_SELECTOR, pools_of
 from gitsync.kinds.schema import ANYTHING, BOOLEAN, INTEGER, OPEN, SELECTOR, STRING, fields, list_of, one_of
-from gitsync.kinds.selector_checks import check_selector
-from gitsync.model.desired import Desired
-from gitsync.model.findings import Finding
-from gitsync.model.objects import Object, Ref, dig, mapping, same
+from gitsync.model.objects import Object, Ref, mapping, same
 from gitsync.model.plan import Effect, Impact
-from gitsync.model.selectors import keys
-from gitsync.nodes.state import CheckContext, Transition
-from gitsync.nodes.topology import CONFIG_ROLE, POOL_LABEL, Topology, topologies
+from gitsync.nodes.state import Transition
+from gitsync.nodes.topology import CONFIG_ROLE, topologies
 
-_SELECTOR = "machineConfigPoolSelector"
 _NAMES = ("KubeletConfig", "ContainerRuntimeConfig")
 _STORES = list_of(fields("path", path=STRING))
 
 
-def _pools(obj: Object | None, topology: Topology) -> set[str]:
-    selector = dig(obj, "spec", _SELECTOR)
-    found = set(topology.labelled(selector))
-    # Without the cluster, a label of the team's own could be on any pool.
-    return set(topology.pools) if topology.assumed and keys(selector) and not found else found
-
-
 def _settings(obj: Object | None) -> Object:
-    return views.without(mapping(obj, "spec"), _SELECTOR)
-
-
-def _check(desired: Desired) -> Iterator[Finding]:
-    return check_selector(desired, _SELECTOR)
-
-
-def _check_all(context: CheckContext) -> Iterator[Finding]:
-    for desired in (desired for name in _NAMES for desired in context.of(name)):
-        empty = not keys(dig(desired.manifest, "spec", _SELECTOR))
-        known = context.knows("MachineConfigPool")
-        if empty or (known and not _pools(desired.manifest, context.transition.derived(topologies)[1])):
-            fix = f"select a label of the pool, such as {POOL_LABEL}worker"
-            yield desired.warning("selects-nothing", f"{_SELECTOR} matches no pool", fix, ("spec", _SELECTOR))
+    return views.without(mapping(obj, "spec"), POOL_SELECTOR)
 
 
 def _predict(transition: Transition) -> Iterator[Impact]:
     topology = transition.derived(topologies)[1]
     for ref, old, new in (pair for name in _NAMES for pair in transition.pairs(name)):
-        before, after = _pools(old, topology), _pools(new, topology)
+        before, after = pools_of(old, topology), pools_of(new, topology)
         for pool in sorted(before ^ after if same(_settings(old), _settings(new)) else before | after):
             yield topology.impact(pool, Effect.REBOOT, f"{ref} changes its machine config")
             # The generated config carries the pool's role, so other pools take it too. Their own kubelet
@@ -59,7 +36,7 @@ def _predict(transition: Transition) -> Iterator[Impact]:
 
 def _group_keys(ref: Ref, transition: Transition) -> Iterator[Hashable]:
     topology = transition.derived(topologies)[1]
-    return ((ref.kind, pool) for version in transition.versions(ref) for pool in _pools(version, topology))
+    return ((ref.kind, pool) for version in transition.versions(ref) for pool in pools_of(version, topology))
 
 
 def _view(spec: Object) -> Object:
@@ -75,8 +52,8 @@ def _kind(name: str, schema: Object) -> Kind:
         schema=schema,
         context=("MachineConfigPool", "CoreNode"),
         view=_view,
-        check=_check,
-        check_all=_check_all,
+        check=checks.check,
+        check_all=checks.check_all,
         predict=_predict,
         group_keys=_group_keys,
     )

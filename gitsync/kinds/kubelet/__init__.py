@@ -1,0 +1,1 @@
+"""KubeletConfig and ContainerRuntimeConfig."""
