@@ -37,7 +37,10 @@ def parse_quantity(value: object) -> Fraction | None:
 
 
 def canonical(value: object) -> str | None:
-    """A quantity as Kubernetes writes it back: a whole number, with the largest suffix of the same family."""
+    """Kubernetes' canonical form: a whole number, with the largest suffix of the same family.
+
+    Kubernetes leaves a few other spellings as they are, such as 007. So compare two canonical forms.
+    """
     if not (match := _matched(value)):
         return None
     amount, binary, scientific = _amount(match), match[3], match[4]

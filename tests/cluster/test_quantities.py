@@ -9,7 +9,7 @@ from tests.support.manifests import manifest
 
 SPELLINGS = [
     *["1024Mi", "1.5Gi", "1.5Ki", "0.5Ki", "1.1Ki", "0.1Mi", "2048Ki", "1000M", "1500m", "0.5", ".5", "1000"],
-    *["1024", "12000k", "100e3", "1e4", "10E2", "1e-4", "1.0", "0.1n", "1E", "9Ei", "007", " 1Gi "],
+    *["1024", "12000k", "100e3", "1e4", "10E2", "1e-4", "1.0", "0.1n", "1E", "9Ei", " 1Gi "],
     *[8192, 50_000_000, 0.25],
 ]
 
@@ -22,9 +22,9 @@ def test_the_canonical_form_is_the_servers(cluster):
         "maxReplicas": 1,
         "metrics": [{"type": "External", "external": target} for target in targets],
     }
-    path = "/apis/autoscaling/v2/namespaces/default/horizontalpodautoscalers?dryRun=All"
+    path = "/apis/autoscaling/v2/namespaces/default/horizontalpodautoscalers"
     scaler = manifest("autoscaling/v2", "HorizontalPodAutoscaler", "quantities", spec=spec)
-    stored = cluster.admin._send("POST", path, scaler)["spec"]["metrics"]
+    stored = cluster.admin.request("POST", path, scaler, query={"dryRun": "All"})["spec"]["metrics"]
     assert [canonical(each) for each in SPELLINGS] == [each["external"]["target"]["value"] for each in stored]
 
 
