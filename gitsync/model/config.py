@@ -11,12 +11,25 @@ DEFAULT_CLUSTER = "default"
 
 
 @dataclass(frozen=True)
+class Variable:
+    """A value for `${{ vars.NAME }}`. `text` is as written: `off` and `0x0f`, not `false` and `15`."""
+
+    value: str | int | float | bool
+    text: str
+
+
+@dataclass(frozen=True)
 class ClusterConfig:
+    """One cluster. `openshift` is a release such as "4.18". `hosted_contexts` is by "namespace/name"."""
+
     name: str = DEFAULT_CLUSTER
     context: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     namespace: str | None = None
     paths: tuple[str, ...] = (".",)
+    openshift: str | None = None
+    vars: Mapping[str, Variable] = field(default_factory=dict)
+    hosted_contexts: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -31,10 +44,15 @@ class Window:
 
 @dataclass(frozen=True)
 class Wave:
+    """A stage of a rollout. `windows` of None means the rollout's, and an empty tuple means any time."""
+
     name: str
     selector: Object | None = None
     soak: timedelta = timedelta(0)
     timeout: timedelta | None = None
+    approval: bool = False
+    max_clusters: int | None = None
+    windows: tuple[Window, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +66,8 @@ class Rollout:
     start_timeout: timedelta = timedelta(minutes=15)
     windows: tuple[Window, ...] = ()
     waves: tuple[Wave, ...] = ()
+    one_reboot: bool = False
+    on_failure: str = "hold"  # or "revert"
 
 
 @dataclass(frozen=True)
@@ -57,3 +77,4 @@ class Config:
     tunings: str | None = None
     prune: bool = True
     rollout: Rollout = Rollout()
+    manage_pools: bool = False

@@ -38,6 +38,13 @@ class Document:
             return self.line
         return self._lines.of(self._index).locate(path, inner)
 
+    def written(self, path: Path) -> str:
+        """The scalar at `path` before it got a type, such as `4.20` for the number 4.2."""
+        place = self._lines.of(self._index)
+        for step in path:
+            place = (place.children or {})[step][1]
+        return place.text
+
 
 def read_documents(text: str, *, lenient: bool = False) -> list[Document]:
     """The documents that are not empty. Raises InputError, and nothing else.

@@ -10,6 +10,7 @@ from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, Severity
 from gitsync.source.config.reader import Node, refuse_repeats
 from gitsync.source.config.rollout import read_labels, read_rollout
+from gitsync.source.config.variables import read_variables
 from gitsync.source.files.listing import IGNORE_IT, Listing, ignorer, is_under, joined, matcher, not_followed
 from gitsync.source.files.texts import check_size, text_of
 from gitsync.source.files.tree import EntryKind
@@ -17,9 +18,10 @@ from gitsync.source.manifests import names
 from gitsync.yaml.reader import read_documents
 
 VERSION = 1
-KEYS = ("version", "clusters", "ignore", "tunings", "prune", "rollout")
-CLUSTER_KEYS = ("name", "context", "labels", "namespace", "paths")
+KEYS = ("version", "clusters", "ignore", "tunings", "prune", "managePools", "rollout")
+CLUSTER_KEYS = ("name", "context", "labels", "namespace", "paths", "openshift", "vars", "hostedContexts")
 _LOOKALIKE = re.compile(r"(?:^|/)\.?gitsync\.(?:ya?ml|json)(?:\.txt)?$", re.IGNORECASE)
+_RELEASE = re.compile(r"v?([4-9]\.(?:0|[1-9][0-9]?))(?:\.[0-9]+(?:-[0-9A-Za-z.-]+)?)?")
 UNUSABLE = Config(clusters=())
 
 
@@ -57,7 +59,7 @@ def read_settings(text: str, file: str = CONFIG_FILE) -> Settings:
         cause, fix = "the file has several documents", "remove the --- and merge them"
         raise InputError(cause, fix, rule="config-invalid", line=documents[1].line)
     origin = Origin(file, documents[0].locate) if documents else Origin(file)
-    root = Node(documents[0].value if documents else {}, (), origin, [])
+    root = Node(documents[0].value if documents else {}, (), origin, [], next(iter(documents), None))
     config = _config(root)
     errors = tuple(sorted(root.findings, key=lambda finding: finding.line or 0))
     return Settings(UNUSABLE if errors else config, errors, text, origin)
@@ -93,12 +95,12 @@ def _config(root: Node) -> Config:
     tunings = _path(root["tunings"])
     if tunings and any(is_under(path, tunings) for cluster in clusters for path in cluster.paths):
         root["tunings"].invalid("holds a cluster's path", "give the library a folder of its own")
-    root["prune"].is_a(bool, "write true or false, without quotes")
     return Config(
         clusters=clusters,
         ignore=tuple(item.text(_pattern_fix) or "" for item in root["ignore"].items()),
         tunings=tunings,
-        prune=root["prune"].value is not False,
+        prune=root["prune"].flag(default=True),
+        manage_pools=root["managePools"].flag(),
         rollout=read_rollout(root["rollout"]),
     )
 
@@ -121,12 +123,39 @@ def _cluster(node: Node) -> ClusterConfig:
     _refuse_empty(node, "paths")
     return ClusterConfig(
         name=node["name"].text(names.word_fix) or "",
-        context=node["context"].text(lambda text: None if text.strip() else "name a kubeconfig context"),
+        context=node["context"].text(_context_fix),
         labels=read_labels(node["labels"]),
         namespace=node["namespace"].text(names.namespace_fix),
         paths=tuple(_path(item) or "" for item in node["paths"].items(may_be_empty=False))
         or ClusterConfig.paths,
+        openshift=_release(node["openshift"]),
+        vars=read_variables(node["vars"]),
+        hosted_contexts=_hosted_contexts(node["hostedContexts"]),
     )
+
+
+def _context_fix(text: str) -> str | None:
+    return None if text.strip() else "name a kubeconfig context"
+
+
+def _release(node: Node) -> str | None:
+    if node.value is None:
+        return None
+    if found := _RELEASE.fullmatch(node.written):
+        return found[1]
+    node.invalid(f"is {names.described(node.value)}", 'write an OpenShift release, such as "4.18"')
+    return None
+
+
+def _hosted_contexts(node: Node) -> dict[str, str]:
+    contexts = {}
+    for key, value in node.pairs().items():
+        namespace, _, name = key.partition("/")
+        if names.namespace_fix(namespace) or names.name_fix(name):
+            value.invalid("names no HostedCluster", "write its namespace and name, such as clusters/prod")
+        _refuse_empty(node, key)
+        contexts[key] = value.text(_context_fix) or ""
+    return contexts
 
 
 def _refuse_empty(node: Node, key: str) -> None:

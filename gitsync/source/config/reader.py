@@ -8,6 +8,7 @@ from gitsync.model.desired import Origin
 from gitsync.model.findings import Finding, Severity, did_you_mean
 from gitsync.model.objects import Path
 from gitsync.source.manifests.names import described, quoted
+from gitsync.yaml.reader import Document
 
 T = TypeVar("T")
 
@@ -20,6 +21,7 @@ class Node:
     path: Path
     origin: Origin
     findings: list[Finding]
+    document: Document | None = None
 
     def __getitem__(self, key: str) -> "Node":
         value = self.value.get(key) if isinstance(self.value, dict) else None
@@ -29,6 +31,13 @@ class Node:
     def name(self) -> str:
         steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
         return "".join(steps).removeprefix(".") or "the file"
+
+    @property
+    def written(self) -> str:
+        """A scalar as its author typed it."""
+        if isinstance(self.value, str) or not self.document:
+            return str(self.value)
+        return self.document.written(self.path)
 
     def error(self, rule: str, cause: str, fix: str) -> None:
         line = self.origin.line(self.path)
@@ -83,6 +92,13 @@ class Node:
             except ValueError:
                 self.invalid(f"cannot be {quoted(self.value)}", fix)
         return None
+
+    def flag(self, default: bool = False) -> bool:
+        return bool(self.value) if self.is_a(bool, "write true or false, without quotes") else default
+
+    def choice(self, known: Collection[str]) -> str | None:
+        fix = f"use one of {', '.join(known)}"
+        return self.text(lambda text: None if text in known else did_you_mean(text, known, fix))
 
     def count(self, least: int) -> int | None:
         fix = f"write a whole number from {least} up, without quotes"

@@ -11,9 +11,18 @@ from gitsync.model.findings import did_you_mean
 from gitsync.source.config.reader import Node, refuse_repeats
 from gitsync.source.manifests import names
 
-ROLLOUT_KEYS = ("maxDisruptedNodes", "approvalAbove", "maxRemovals", "startTimeout", "windows", "waves")
+ROLLOUT_KEYS = (
+    "maxDisruptedNodes",
+    "approvalAbove",
+    "maxRemovals",
+    "startTimeout",
+    "windows",
+    "waves",
+    "oneReboot",
+    "onFailure",
+)
 WINDOW_KEYS = ("days", "from", "to", "timezone")
-WAVE_KEYS = ("name", "selector", "soak", "timeout")
+WAVE_KEYS = ("name", "selector", "soak", "timeout", "approval", "maxClusters", "windows")
 SELECTOR_KEYS = ("matchLabels", "matchExpressions")
 TERM_KEYS = ("key", "operator", "values")
 _WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -35,6 +44,8 @@ def read_rollout(node: Node) -> Rollout:
         start_timeout=_timeout(node["startTimeout"]) or Rollout.start_timeout,
         windows=tuple(map(_window, node["windows"].items())),
         waves=tuple(map(_wave, waves)),
+        one_reboot=node["oneReboot"].flag(),
+        on_failure=node["onFailure"].choice(("hold", "revert")) or Rollout.on_failure,
     )
     removals = node["maxRemovals"].count(0)
     return rollout if removals is None else replace(rollout, max_removals=removals)
@@ -54,8 +65,16 @@ def read_labels(node: Node) -> dict[str, str]:
 def _wave(node: Node) -> Wave:
     node.expect(WAVE_KEYS, "name")
     _check_selector(node["selector"])
-    name = node["name"].text(names.word_fix) or ""
-    return Wave(name, node["selector"].value, _duration(node["soak"]) or Wave.soak, _timeout(node["timeout"]))
+    windows = node["windows"]
+    return Wave(
+        name=node["name"].text(names.word_fix) or "",
+        selector=node["selector"].value,
+        soak=_duration(node["soak"]) or Wave.soak,
+        timeout=_timeout(node["timeout"]),
+        approval=node["approval"].flag(),
+        max_clusters=node["maxClusters"].count(1),
+        windows=None if windows.value is None else tuple(map(_window, windows.items())),
+    )
 
 
 def _check_selector(node: Node) -> None:
@@ -64,16 +83,11 @@ def _check_selector(node: Node) -> None:
     for term in node["matchExpressions"].items():
         term.expect(TERM_KEYS, "key", "operator")
         term["key"].text(names.label_key_fix)
-        operator = term["operator"].text(_operator_fix)
+        operator = term["operator"].choice(selectors.OPERATORS)
         values = [value.text(names.label_value_fix) for value in term["values"].items()]
         if operator and bool(values) != (operator in ("In", "NotIn")):
             fix = "In and NotIn need values; Exists and DoesNotExist take none"
             term["values"].invalid(f"does not fit the operator {operator}", fix)
-
-
-def _operator_fix(text: str) -> str | None:
-    known = selectors.OPERATORS
-    return None if text in known else did_you_mean(text, known, f"use one of {', '.join(known)}")
 
 
 def _duration(node: Node) -> timedelta | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from gitsync.model.config import ClusterConfig, Config, Rollout, Wave, Window
+from gitsync.model.config import ClusterConfig, Config, Rollout, Variable, Wave, Window
 from gitsync.source.config import file as config
 from gitsync.source.config import rollout
 from gitsync.source.config.file import read_settings
@@ -132,7 +132,77 @@ def test_the_schema_has_the_keys_that_are_read():
     }
 
 
-def test_whatever_has_the_wrong_type_for_the_schema_is_refused():
-    for value in replacements(read_documents(SAMPLE)[0].value):
+FLEET = """\
+version: 1
+clusters:
+  - name: site-01
+    openshift: "4.20"
+    vars: {reserved: "0-1,32-33", hugepages: 32, smt: off, mask: 0x0f}
+    hostedContexts:
+      clusters/prod: prod-readonly
+managePools: true
+rollout:
+  oneReboot: true
+  onFailure: revert
+  waves:
+    - {name: canary, selector: {matchLabels: {gitsync/pool: canary}}, windows: []}
+    - name: prod
+      approval: true
+      maxClusters: 5
+      windows: [{days: [sat], from: "22:00", to: "04:00"}]
+"""
+
+
+@pytest.mark.parametrize("release", ['"4.20"', "4.20", "4.20.3", "4.20.0-rc.1"])
+def test_the_keys_for_fleets(release):
+    text = FLEET.replace('"4.20"', release)
+    variables = {
+        "reserved": Variable("0-1,32-33", "0-1,32-33"),
+        "hugepages": Variable(32, "32"),
+        "smt": Variable(False, "off"),
+        "mask": Variable(15, "0x0f"),
+    }
+    contexts = {"clusters/prod": "prod-readonly"}
+    waves = (
+        Wave("canary", {"matchLabels": {"gitsync/pool": "canary"}}, windows=()),
+        Wave("prod", approval=True, max_clusters=5, windows=(Window(frozenset({5}), time(22), time(4)),)),
+    )
+    assert read_settings(text).config == Config(
+        clusters=(ClusterConfig("site-01", openshift="4.20", vars=variables, hosted_contexts=contexts),),
+        manage_pools=True,
+        rollout=Rollout(stated=True, waves=waves, one_reboot=True, on_failure="revert"),
+    )
+    assert fits_schema(text)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "advice"),
+    [
+        ('"4.20"', "latest", 4, '"4.18"'),
+        ('"4.20"', "4", 4, '"4.18"'),
+        ('"4.20"', "[4.20]", 4, '"4.18"'),
+        ("hugepages: 32", "hugepages: [32]", 5, "one text"),
+        ("hugepages: 32", "hugepages: ", 5, "write a value"),
+        ("hugepages: 32", "huge.pages: 32", 5, "letters"),
+        ("hugepages: 32", 'hugepages: "32\\n[bootloader]"', 5, "one line"),
+        ("clusters/prod", "prod", 7, "clusters/prod"),
+        ("prod-readonly", "", 7, "fill"),
+        ("managePools: true", "managePools: 'true'", 8, "without quotes"),
+        ("oneReboot: true", "oneReboot: 1", 10, "true or false"),
+        ("revert", "Revert", 11, "'revert'"),
+        ("approval: true", "approval: alice", 15, "true or false"),
+        ("maxClusters: 5", "maxClusters: 0", 16, "from 1"),
+        ("[sat]", "[sta]", 17, "sat"),
+    ],
+)
+def test_mistakes_in_the_keys_for_fleets(old, new, line, advice):
+    [error] = read_settings(FLEET.replace(old, new)).errors
+    assert (error.rule, error.file, error.line) == ("config-invalid", "gitsync.yaml", line)
+    assert advice in error.fix
+
+
+@pytest.mark.parametrize("sample", [SAMPLE, FLEET], ids=["first", "fleet"])
+def test_whatever_has_the_wrong_type_for_the_schema_is_refused(sample):
+    for value in replacements(read_documents(sample)[0].value):
         text = dump(value)
         assert read_settings(text).errors or fits_schema(text), text
