@@ -12,6 +12,7 @@ from gitsync.model.objects import Path
 from gitsync.runtime.deadline import Deadline
 from gitsync.source.assembly import assemble
 from gitsync.source.config.file import UNUSABLE, Settings, find_settings
+from gitsync.source.config.inherited import folder_above, inherit
 from gitsync.source.files.listing import (
     Listing,
     ignorer,
@@ -40,7 +41,7 @@ def load(tree: Tree, path: str, deadline: Deadline, *, only: Collection[str] | N
         return Repository(UNUSABLE, {}, (error.finding(),))
     config = settings.config
     states = {cluster.name: DesiredState() for cluster in config.clusters}
-    loading = _Loading(listing, base, settings, deadline)
+    loading = _Loading(listing, base, posixpath.normpath(path), settings, deadline)
     if not settings.errors:
         try:
             states |= loading.states([each for each in config.clusters if only is None or each.name in only])
@@ -51,7 +52,7 @@ def load(tree: Tree, path: str, deadline: Deadline, *, only: Collection[str] | N
 
 def load_config(tree: Tree, path: str) -> Config:
     settings = _opened(tree, path)[2]
-    for first in settings.errors:
+    for first in settings.findings:
         raise InputError(first.cause, first.fix, rule=first.rule, file=first.file, line=first.line)
     return settings.config
 
@@ -72,18 +73,25 @@ def load_stream(data: bytes, name: str = "<stdin>") -> Repository:
 def _opened(tree: Tree, path: str) -> tuple[Listing, str, Settings]:
     listing, base = Listing(tree), posixpath.normpath(path)
     listing.require(base)
-    if base in listing.entries:
-        if posixpath.basename(base) != CONFIG_FILE and not is_kustomization(base):
-            return listing, base, Settings(Config())
+    if base in listing.entries and _stands_for_its_folder(base):
         base = posixpath.dirname(base) or "."
-    return listing, base, find_settings(listing, base)
+    if top := folder_above(listing, base):
+        return listing, *inherit(listing, base, top)
+    return listing, base, Settings(Config()) if base in listing.entries else find_settings(listing, base)
+
+
+def _stands_for_its_folder(file: str) -> bool:
+    return posixpath.basename(file) == CONFIG_FILE or is_kustomization(file)
 
 
 class _Loading:
     """One load. Each file is parsed, and each overlay built, once for all the clusters that share it."""
 
-    def __init__(self, listing: Listing, base: str, settings: Settings, deadline: Deadline) -> None:
-        self.findings: list[Finding] = list(settings.errors)
+    def __init__(
+        self, listing: Listing, base: str, asked: str, settings: Settings, deadline: Deadline
+    ) -> None:
+        self.findings: list[Finding] = list(settings.findings)
+        self._asked = None if _stands_for_its_folder(asked) else asked
         self._listing, self._base, self._settings, self._deadline = listing, base, settings, deadline
         self._ignored = ignorer(base, settings.config.ignore)
         self._library = settings.config.tunings and joined(base, settings.config.tunings)
@@ -107,7 +115,8 @@ class _Loading:
             states[cluster.name], found = assemble(files, cluster.namespace, library)
             self.findings += [replace(each, cluster=cluster.name) if everyone[1:] else each for each in found]
         # A pool that was not loaded may be the one that uses a tuning.
-        if library and len(wanted) == len(everyone) and not errors(self.findings):
+        whole = len(wanted) == len(everyone) and not self._settings.partial
+        if library and whole and not errors(self.findings):
             used = {desired.library for state in states.values() for desired in state.objects.values()}
             self.findings += unused(library, used)
         return states
@@ -144,14 +153,18 @@ class _Loading:
                 error.file, error.line = origin.file, origin.line(stated_at)
             self.findings.append(error.finding())
         entries = self._listing.under(path)
-        return entries if self._base in self._listing.entries else visible(entries, self._ignored)
+        return (
+            entries
+            if self._asked in self._listing.entries and path == self._asked
+            else visible(entries, self._ignored)
+        )
 
     def _plain(self, entries: list[Entry]) -> list[str]:
         files = {}
         for entry in entries:
             if entry.kind is not EntryKind.FILE:
                 self.findings.append(self._listing.unfollowed(entry, self._base))
-            elif is_manifest(entry.path) or entry.path == self._base:
+            elif is_manifest(entry.path) or entry.path == self._asked:
                 files[entry.path] = entry
         self._files |= files
         return list(files)

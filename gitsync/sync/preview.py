@@ -43,6 +43,9 @@ def offline_findings(loaded: Loaded, clusters: list[ClusterConfig], *, strict: b
 def validate(loaded: Loaded, clusters: Clusters, *, strict: bool, allow_empty: bool) -> Report:
     config = loaded.repository.config
     chosen = clusters.chosen(config) if config.clusters else []
+    # Checking one folder of a fleet starts no rollout, so it needs none of the waves.
+    kept = tuple(finding for finding in loaded.repository.findings if finding.rule != "part-of-fleet")
+    loaded = replace(loaded, repository=replace(loaded.repository, findings=kept))
     found = [
         *loaded.findings(strict=strict, allow_empty=allow_empty),
         *offline_findings(loaded, chosen, strict=strict),

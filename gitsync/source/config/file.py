@@ -27,12 +27,22 @@ UNUSABLE = Config(clusters=())
 
 @dataclass(frozen=True)
 class Settings:
-    """With any `errors`, `config` has no clusters: a half-understood file must steer nothing."""
+    """A gitsync.yaml as read. With any `errors`, `config` has no clusters, so that it steers nothing.
+
+    `partial` means that only a part of what the file covers is loaded. With a `refusal`, that part can be
+    checked, but not planned.
+    """
 
     config: Config
     errors: tuple[Finding, ...] = ()
     text: str | None = None
     origin: Origin = Origin(CONFIG_FILE)  # noqa: RUF009
+    partial: bool = False
+    refusal: Finding | None = None
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return (self.refusal,) if self.refusal else self.errors
 
 
 def find_settings(listing: Listing, base: str) -> Settings:

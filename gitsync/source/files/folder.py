@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gitsync.model.config import CONFIG_FILE
 from gitsync.model.errors import InputError
-from gitsync.source.files.listing import is_kustomization, is_under
+from gitsync.source.files.listing import is_kustomization, is_under, with_parents
 from gitsync.source.files.tree import Entry, EntryKind
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ _Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 
 class FolderTree:
-    """Lists only `within`, without its dot-folders, unless a kustomization there may need the rest."""
+    """Lists only the scope of `within`, without dot-folders, unless a kustomization may need the rest."""
 
     def __init__(self, root: Path, within: str = ".") -> None:
         self._root = os.fspath(root)
@@ -75,7 +76,10 @@ class FolderTree:
                         yield Entry(path, kind, item.stat(follow_symlinks=False).st_size)
 
     def _scope(self) -> str:
-        """The nearest folder, so that gitsync.yaml finds its files and a mistyped path its likely meaning."""
+        """The folder of the nearest gitsync.yaml, else the nearest folder, for a mistyped path's meaning."""
+        for folder in (*with_parents(self._within), "."):
+            if os.path.lexists(f"{self._root}/{folder}/{CONFIG_FILE}"):
+                return folder
         scope = self._within
         while scope and not os.path.isdir(f"{self._root}/{scope}") and scope != "/":
             scope = posixpath.dirname(scope)
