@@ -1,44 +1,42 @@
-# Every target sets up .venv by itself, from the pinned versions. It takes Python 3.11 or newer, git and make.
-# The API server and the other servers come from conda-forge on first use, into the user's cache.
-#
-# Beyond that:
-#   test          the tests of SSH and HTTPS remotes and of signatures run sshd, ssh, gpg and openssl
-#                 (Debian: openssh-server openssh-client gnupg openssl; libnss-wrapper for a user without a login)
-#   install-test  the Python package index
-#   image-test    root, buildah, debootstrap and sshd
+# Every target sets up its environment by itself, from the pinned versions. It takes Python 3.11 or newer, git
+# and make. All other programs come from conda-forge on first use, into the user's cache. See docs/developing.md.
 
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 PINS := requirements.txt requirements-dev.txt
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements-dev.txt
 
-.PHONY: help demo test lint bench soak install-test image-test pins
+.PHONY: help setup demo test lint bench soak install-test image-test pins
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-14s%s\n", $$1, $$2}'
 
-demo: .venv/.sandbox ## tour the commands against a local API server
+setup: $(VENV)/.dev ## download now all that the tests need
+	$(BIN)/python -m tests.support.programs
+
+demo: $(VENV)/.sandbox ## tour the commands against a local API server
 	$(BIN)/gitsync demo
 
-test: .venv/.dev ## run the unit and cluster tests
+test: $(VENV)/.dev ## run the unit and cluster tests
 	$(BIN)/python -m pytest -n 2
 
-lint: .venv/.dev ## check style, types and import layers
+lint: $(VENV)/.dev ## check style, types and import layers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev ## run the benchmarks
+bench: $(VENV)/.dev ## run the benchmarks
 	$(BIN)/python -m tests.benchmarks
 
-soak: .venv/.dev ## run the soak test
+soak: $(VENV)/.dev ## run the soak test
 	$(BIN)/python -m tests.soak
 
-install-test: .venv/.dev ## install a wheel and a Git URL into new environments, and use them
+install-test: $(VENV)/.dev ## install a wheel and a Git URL into new environments, and use them
 	$(BIN)/python -m pytest tests/install
 
-image-test: .venv/.dev ## build the Containerfile and sync from the image
+image-test: $(VENV)/.dev ## build the Containerfile and sync from the image
 	$(BIN)/python -m pytest tests/image
 
 pins: ## pin the newest versions that pyproject.toml allows; use Python 3.11, the oldest supported
@@ -56,12 +54,12 @@ pins: ## pin the newest versions that pyproject.toml allows; use Python 3.11, th
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 	  { echo 'gitsync needs Python 3.11 or newer: run make PYTHON=/path/to/python3.11' >&2; exit 1; }
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
 # One stamp for each set of extras. Without build isolation, the pinned setuptools does the build.
-.venv/.sandbox: EXTRAS := sandbox
-.venv/.dev: EXTRAS := sandbox,dev
-.venv/.sandbox .venv/.dev: pyproject.toml $(PINS) | $(BIN)/pip
+$(VENV)/.sandbox: EXTRAS := sandbox
+$(VENV)/.dev: EXTRAS := sandbox,dev
+$(VENV)/.sandbox $(VENV)/.dev: pyproject.toml $(PINS) | $(BIN)/pip
 	$(INSTALL) setuptools
 	$(INSTALL) --no-build-isolation --editable '.[$(EXTRAS)]'
 	@touch $@

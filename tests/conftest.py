@@ -10,7 +10,9 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support import outside  # noqa: E402
 from tests.support.apiserver import SharedServer, new_server  # noqa: E402
+from tests.support.programs import ON_PATH, program  # noqa: E402
 from tests.support.project import Project  # noqa: E402
 
 settings.register_profile(
@@ -24,13 +26,28 @@ _FOREIGN = re.compile(
 )
 
 
+def pytest_pycollect_makemodule(module_path, parent):
+    if outside.lacking(module_path):
+        return outside.SkippedModule.from_parent(parent, path=module_path)
+
+
+def pytest_terminal_summary(terminalreporter):
+    if lines := list(outside.summary(terminalreporter.stats.get("skipped", []))):
+        terminalreporter.section("outside oracles that this run lacked", yellow=True)
+        terminalreporter.line("\n".join(lines))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _isolated(tmp_path_factory):
     """Session-wide, so that it also covers fixtures that outlive a test."""
     folder = tmp_path_factory.mktemp("settings")
     # A commit must not leave maintenance running in a folder that is about to be removed.
     (folder / "gitconfig").write_text("[gc]\nauto = 0\n[maintenance]\nauto = false\n")
+    (folder / "bin").mkdir()
+    for name in ON_PATH:
+        (folder / "bin" / name).symlink_to(program(name))
     environment = {name: value for name, value in os.environ.items() if not _FOREIGN.fullmatch(name)} | {
+        "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "KUBECONFIG": str(folder / "no-kubeconfig"),
         "GIT_CONFIG_GLOBAL": str(folder / "gitconfig"),
         "GIT_CONFIG_NOSYSTEM": "1",

@@ -1,4 +1,7 @@
-"""A script that unpacks one conda-forge package: `download.py NAME VERSION FOLDER` fills FOLDER/prefix.
+"""A script that unpacks one conda-forge package.
+
+`download.py NAME VERSION alone|linked FOLDER HOME` fills FOLDER/prefix with files that work once that is
+renamed to HOME. `linked` adds the packages that it depends on.
 
 It is a process of its own because py-rattler's threads can crash or hang an interpreter as it exits.
 """
@@ -9,7 +12,7 @@ import sys
 from pathlib import Path
 
 
-async def _unpack(name: str, version: str, folder: Path) -> None:
+async def _unpack(name: str, version: str, linked: bool, folder: Path, home: Path) -> None:
     import rattler
 
     records = await rattler.solve(
@@ -18,15 +21,19 @@ async def _unpack(name: str, version: str, folder: Path) -> None:
         gateway=rattler.Gateway(cache_dir=folder / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
-    # These are Go programs that need only the system's libc. What their packages depend on is large
-    # (a kubelet, a second git) and never run.
-    wanted = [record for record in records if record.name.normalized == name]
-    await rattler.install(wanted, folder / "prefix", cache_dir=folder / "packages", show_progress=False)
+    await rattler.install(
+        [record for record in records if linked or record.name.normalized == name],
+        folder / "prefix",
+        alternative_target_prefix=home,
+        cache_dir=folder / "packages",
+        show_progress=False,
+    )
 
 
 if __name__ == "__main__":
     try:
-        asyncio.run(_unpack(sys.argv[1], sys.argv[2], Path(sys.argv[3])))
+        name, version, extent, folder, home = sys.argv[1:]
+        asyncio.run(_unpack(name, version, extent == "linked", Path(folder), Path(home)))
     except Exception as error:
         os.write(2, str(error).encode())
         os._exit(1)

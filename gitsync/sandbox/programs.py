@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 
 _INSTALL_SECONDS = 1800
 _REPORT_SECONDS = 3
-_OWN_COPY = "put the program on PATH, or in the folder that KUBEBUILDER_ASSETS names"
 
 
 class SandboxError(GitsyncError):
@@ -30,10 +29,14 @@ class SandboxError(GitsyncError):
 
 
 class Package(NamedTuple):
-    """A conda-forge release."""
+    """A conda-forge release. Only a `linked` one gets the packages that it depends on.
+
+    A Go program needs none of them, and they are large: a kubelet, a second git.
+    """
 
     name: str
     version: str
+    linked: bool = False
 
 
 _KUBERNETES = "1.34.3"
@@ -50,28 +53,36 @@ def find(name: str, progress: Progress = log.info, packages: Mapping[str, Packag
     assets = os.environ.get("KUBEBUILDER_ASSETS")
     if found := (assets and shutil.which(name, path=assets)) or shutil.which(name):
         return Path(found).absolute()
-    package = packages[name]
+    try:
+        return pinned(f"bin/{name}", packages[name], progress)
+    except SandboxError as error:
+        own_copy = f"put {name} on PATH, or in the folder that KUBEBUILDER_ASSETS names"
+        raise SandboxError(error.cause, f"{error.fix}, or {own_copy}") from error
+
+
+def pinned(path: str, package: Package, progress: Progress) -> Path:
+    """One of the package's files in the user's cache, where the first call installs it."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")).absolute()
     prefix = cache / "gitsync-sandbox" / f"{package.name}-{package.version}-{platform.machine()}"
     try:
         if not prefix.exists():
-            _install(name, package, prefix, progress)
+            _install(package, prefix, progress)
     except OSError as error:
         raise SandboxError(
-            f"cannot install {name} in {prefix.parent}: {error}",
+            f"cannot install {package.name} in {prefix.parent}: {error}",
             "point XDG_CACHE_HOME at a folder you can write to",
         ) from error
-    program = prefix / "bin" / name
-    if not program.is_file():
-        raise SandboxError(f"{program} is missing", f"delete {prefix} to have it installed again")
-    return program
+    file = prefix / path
+    if not file.is_file():
+        raise SandboxError(f"{file} is missing", f"delete {prefix} to have it installed again")
+    return file
 
 
-def _install(name: str, package: Package, prefix: Path, progress: Progress) -> None:
+def _install(package: Package, prefix: Path, progress: Progress) -> None:
     if importlib.util.find_spec("rattler") is None:
         raise SandboxError(
-            f"{name} is not installed, and neither is py-rattler, which would download it",
-            f"install gitsync with its extra, as in pip install '.[sandbox]', or {_OWN_COPY}",
+            f"{package.name} is not installed, and neither is py-rattler, which would download it",
+            "install gitsync with its extra, as in pip install '.[sandbox]'",
         )
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{prefix}.lock", "w") as lock:
@@ -87,16 +98,19 @@ def _install(name: str, package: Package, prefix: Path, progress: Progress) -> N
         staging = Path(f"{prefix}.partial")
         shutil.rmtree(staging, ignore_errors=True)
         try:
-            _download(package, staging, lock.fileno(), progress)
+            _download(package, staging, prefix, lock.fileno(), progress)
             (staging / "prefix").rename(prefix)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
         progress(f"Installed {package.name} {package.version}")
 
 
-def _download(package: Package, staging: Path, lock: int, progress: Progress) -> None:
+def _download(package: Package, staging: Path, prefix: Path, lock: int, progress: Progress) -> None:
     """`progress` may raise to end the download."""
-    command = [sys.executable, "-P", str(Path(__file__).with_name("download.py")), *package, str(staging)]
+    script = Path(__file__).with_name("download.py")
+    extent = "linked" if package.linked else "alone"
+    command: list[str | Path] = [sys.executable, "-P", script]
+    command += [package.name, package.version, extent, staging, prefix]
     cause = f"not finished after {_INSTALL_SECONDS // 60} minutes"
     # The child shares the lock: if it outlives us, nobody else starts writing beside it.
     with subprocess.Popen(
@@ -117,7 +131,7 @@ def _download(package: Package, staging: Path, lock: int, progress: Progress) ->
             child.kill()
     raise SandboxError(
         f"cannot download {package.name} {package.version} from conda-forge: {cause}",
-        f"check the network and try again, or {_OWN_COPY}",
+        "check the network and try again",
     )
 
 

@@ -3,8 +3,6 @@
 import base64
 import http.server
 import os
-import pwd
-import shutil
 import socket
 import socketserver
 import ssl
@@ -13,6 +11,8 @@ import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from tests.support.programs import program
 
 TOKEN = "s3cret-test-token"
 _IDENTITY = {
@@ -174,30 +174,27 @@ class SshServer:
 @contextmanager
 def ssh_server(work):
     """sshd for the current user. Each connection gets its own, as under inetd, so no port is raced for."""
-    sshd = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin")
-    assert sshd, "install openssh-server"
+    sshd = program("sshd")
     if os.getuid() == 0:
-        os.makedirs("/run/sshd", 0o755, exist_ok=True)  # as root, sshd insists on this empty folder
+        os.makedirs("/var/empty", 0o755, exist_ok=True)  # as root, sshd insists on this folder
     work.mkdir(parents=True, exist_ok=True)
     host_key = ssh_key(work / "host")
     ssh_key(work / "client")
     (work / "sshd_config").write_text(
         f"HostKey {work}/host\nAuthorizedKeysFile {work}/client.pub\nStrictModes no\nUsePAM no\n"
         "PasswordAuthentication no\nKbdInteractiveAuthentication no\nKexAlgorithms curve25519-sha256\n"
-        f"AcceptEnv GIT_PROTOCOL\nPermitUserRC no\nSetEnv HOME={work}\n"
+        f'AcceptEnv GIT_PROTOCOL\nPermitUserRC no\nSetEnv "PATH={os.environ["PATH"]}"\n'
     )
-
-    user, env = "root", {}
-    if os.getuid():
-        # An account such as nobody has no shell. Where nss_wrapper is installed, sshd is told otherwise.
-        user = next((entry.pw_name for entry in pwd.getpwall() if entry.pw_uid == os.getuid()), "git")
-        (work / "passwd").write_text(f"{user}:x:{os.getuid()}:{os.getgid()}::{work}:/bin/sh\n")
-        (work / "group").write_text(f"{user}:x:{os.getgid()}:\n")
-        env = {
-            "LD_PRELOAD": "libnss_wrapper.so",
-            "NSS_WRAPPER_PASSWD": work / "passwd",
-            "NSS_WRAPPER_GROUP": work / "group",
-        }
+    # sshd sees only these accounts: the machine may have none for it, and ours may have no shell.
+    (work / "passwd").write_text(
+        f"git:*:{os.getuid()}:{os.getgid()}::{work}:/bin/sh\nsshd:*:65534:65534::/var/empty:/bin/false\n"
+    )
+    (work / "group").write_text(f"git:x:{os.getgid()}:\n")
+    env = {
+        "LD_PRELOAD": program("libnss_wrapper.so"),
+        "NSS_WRAPPER_PASSWD": work / "passwd",
+        "NSS_WRAPPER_GROUP": work / "group",
+    }
 
     class Handler(socketserver.BaseRequestHandler):
         def handle(self):
@@ -207,7 +204,7 @@ def ssh_server(work):
 
     with _serving(Handler) as port:
         (work / "known_hosts").write_text(f"[127.0.0.1]:{port} {host_key}\n")
-        yield SshServer(f"ssh://{user}@127.0.0.1:{port}", work / "client", work / "known_hosts")
+        yield SshServer(f"ssh://git@127.0.0.1:{port}", work / "client", work / "known_hosts")
 
 
 @dataclass

@@ -4,10 +4,11 @@ import json
 import signal
 import threading
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from gitsync.cluster import connection
 from tests.cluster.faults.scenario import generation
 from tests.support.invariants import LEASE, expire_lease, lease_holder
 from tests.support.results import managed_writes, rules, synced
@@ -65,18 +66,20 @@ def test_a_lease_that_was_touched_is_still_held(fleet, cluster, proxy, proxied):
     fleet.check_converged()
 
 
-def test_a_late_answer_does_not_backdate_the_lease(fleet, proxy, proxied):
+def test_a_late_answer_does_not_backdate_the_lease(fleet, proxy, proxied, monkeypatch):
+    """By the pass's clock, an answer takes an hour to arrive. Its Date header is that old too."""
     answered = []
 
-    def delay():
-        time.sleep(3.1)
-        answered.append(datetime.now(UTC))
+    class Clock(datetime):
+        @classmethod
+        def now(cls, tz):
+            return datetime.now(tz) + timedelta(hours=len(answered))
 
-    proxy.on("GET", "/leases/", nth=1).after(delay)
+    monkeypatch.setattr(connection, "datetime", Clock)
+    proxy.on("GET", "/leases/", nth=1).after(lambda: answered.append(Clock.now(UTC) + timedelta(hours=1)))
     taking = proxy.on("PUT", "/leases/", nth=1)
     synced(proxied())
-    stamp = datetime.fromisoformat(json.loads(taking.hits[0].body)["spec"]["renewTime"])
-    assert (answered[0] - stamp).total_seconds() < 2
+    assert datetime.fromisoformat(json.loads(taking.hits[0].body)["spec"]["renewTime"]) >= answered[0]
 
 
 @pytest.mark.parametrize("newer", ["finished", "killed"])
