@@ -31,7 +31,7 @@ class Stored:
         return [name for name, found in self.maps.items() if wanted.items() <= labels(found).items()]
 
     def claimed(self) -> dict[Ref, str]:
-        """Objects that carry no mark, and that another instance manages."""
+        """What the records of other instances list. Some kinds get no mark, and an operator may wipe one."""
         found: dict[Ref, str] = {}
         for head in self.maps.values():
             owner = labels(head).get(codec.OWNER)
@@ -40,5 +40,5 @@ class Stored:
                 with suppress(ClusterError):
                     refs = (entry.ref for entry in codec.read_record(head, self.maps).objects)
                     name = f"{self.instance.namespace}/{owner}"
-                    found |= {ref: name for ref in refs if ref.kind in KINDS and not KINDS[ref.kind].whole}
+                    found |= {ref: name for ref in refs if ref.kind in KINDS}
         return found

@@ -12,7 +12,7 @@ from gitsync.kinds.table import KINDS
 from gitsync.model.desired import MARK, Desired, DesiredState
 from gitsync.model.findings import Finding, did_you_mean
 from gitsync.model.live import LiveState
-from gitsync.model.objects import Object, Path, Ref, annotations, dig, fingerprint, mapping, same
+from gitsync.model.objects import Object, Path, Ref, dig, fingerprint, mapping, same
 from gitsync.model.plan import Action, Change, FieldChange
 from gitsync.model.record import Managed
 
@@ -55,7 +55,7 @@ def compare(desired: DesiredState, live: LiveState, *, advisory: bool = False) -
 
 def _is_ours(kind: Kind, wanted: Desired, obj: Object, entry: Managed | None, live: LiveState) -> bool:
     if kind.whole:
-        return bool(annotations(obj).get(MARK) == str(live.instance))
+        return ownership.owns_whole(kind, obj, entry, live)
     if entry:
         return entry.uid in ("", dig(obj, "metadata", "uid"))
     # These carry no mark. With no record to go by, managedFields still shows who wrote them.

@@ -6,7 +6,8 @@ from gitsync.kinds.kind import Kind
 from gitsync.model.desired import ADOPT, MARK, Desired
 from gitsync.model.findings import Finding
 from gitsync.model.live import LiveState
-from gitsync.model.objects import Object, Ref, annotations, labels, managers, mappings
+from gitsync.model.objects import Object, Ref, annotations, dig, labels, managers, mappings
+from gitsync.model.record import Managed
 from gitsync.model.write import MANAGER
 
 # Each tool's labels and annotations, then its field managers and owners.
@@ -28,6 +29,8 @@ _TOOLS = {
             "AppliedManifestWork",
         },
     ),
+    # After Flux, whose releases are Helm's as well. `helm template` also sets the managed-by label.
+    "Helm": ({"meta.helm.sh/release-name"}, {"helm"}),
 }
 
 
@@ -36,6 +39,19 @@ def our_keys(obj: Object, part: str) -> list[str]:
     prefix = f"{part}/"
     paths = (path for manager, owned in managers(obj) if manager == MANAGER for path in owned)
     return list(dict.fromkeys(path.removeprefix(prefix) for path in paths if path.startswith(prefix)))
+
+
+def owns_whole(kind: Kind, obj: Object, entry: Managed | None, live: LiveState) -> bool:
+    """Whether this instance owns an object: by its mark, or, if it has none, by the UID in the record.
+
+    The Machine Config Operator replaces all annotations of a new KubeletConfig or ContainerRuntimeConfig.
+    """
+    if (mark := annotations(obj).get(MARK)) is not None:
+        return bool(mark == str(live.instance))
+    if entry and not entry.uid:
+        # A crash came before the UID was recorded, but managedFields shows whether the write arrived.
+        return bool(our_keys(obj, kind.body))
+    return entry is not None and entry.uid == dig(obj, "metadata", "uid")
 
 
 def other_managers(obj: Object | None, *paths: str) -> str | None:

@@ -70,7 +70,7 @@ def _leaving(entry: Managed, obj: Object, live: LiveState) -> Edit:
         change = Change(Action.RELEASED, entry.ref, released=released)
     elif not same_object:
         change = Change(Action.RELEASED, entry.ref, notes=("not pruned: someone else has recreated it",))
-    elif annotations(obj).get(MARK) != str(live.instance):
+    elif not ownership.owns_whole(kind, obj, entry, live):
         change = Change(
             Action.RELEASED, entry.ref, notes=("not pruned: it no longer has this instance's mark",)
         )

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
-from gitsync.kinds.kubelet import checks
+from gitsync.kinds.kubelet import checks, sizes
 from gitsync.kinds.kubelet.pools import POOL_SELECTOR, pools_of
 from gitsync.kinds.schema import ANYTHING, BOOLEAN, INTEGER, OPEN, SELECTOR, STRING, fields, list_of, one_of
 from gitsync.model.objects import Object, Ref, mapping, same
@@ -17,7 +17,7 @@ _STORES = list_of(fields("path", path=STRING))
 
 
 def _settings(obj: Object | None) -> Object:
-    return views.without(mapping(obj, "spec"), POOL_SELECTOR)
+    return views.without(sizes.normal(mapping(obj, "spec")), POOL_SELECTOR)
 
 
 def _predict(transition: Transition) -> Iterator[Impact]:
@@ -51,6 +51,7 @@ def _kind(name: str, schema: Object) -> Kind:
         f"{name.lower()}s",
         schema=schema,
         context=("MachineConfigPool", "CoreNode"),
+        normal=sizes.normal,
         view=_view,
         check=checks.check,
         check_all=checks.check_all,

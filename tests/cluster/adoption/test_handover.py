@@ -17,6 +17,7 @@ TOOLS = [
     ("Argo CD", "apply", "argocd-controller", {"labels": {"app.kubernetes.io/instance": "tuning"}}),
     ("Flux", "apply", "kustomize-controller", {"labels": FLUX}),
     ("ACM", "create", "config-policy-controller", {}),
+    ("Helm", "create", "helm", {"annotations": {"meta.helm.sh/release-name": "tuning"}}),
 ]
 
 

@@ -59,10 +59,10 @@ def test_a_recreated_object_is_not_pruned(fleet, cluster, race):
     assert "orphan" in rules(fleet.converge(orphans=[old]))
 
 
-def test_an_object_that_loses_its_mark_is_not_pruned(fleet, cluster, race):
-    old, unmark = tuning(0), {"metadata": {"annotations": {MARK: None}}}
-    left_alone(fleet, race(old, lambda: cluster.admin.patch(*old, unmark), foreign=True), old)
-    assert ("released", "ConfigMap", "t0") in actions(fleet.converge())
+def test_an_object_that_gets_another_instances_mark_is_not_pruned(fleet, cluster, race):
+    old, theirs = tuning(0), {"metadata": {"annotations": {MARK: "other/gitsync"}}}
+    left_alone(fleet, race(old, lambda: cluster.admin.patch(*old, theirs), foreign=True), old)
+    assert ("released", "ConfigMap", "t0") in actions(fleet.converge(orphans=[old]))
 
 
 def test_an_object_that_is_gone_needs_no_pruning(fleet, cluster, race):

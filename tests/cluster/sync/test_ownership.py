@@ -131,15 +131,15 @@ def recreate(admin):
     admin.create(copy)
 
 
-def unmark(admin):
-    admin.patch("Tuned", m.NTO, "one", {"metadata": {"annotations": {MARK: None}}})
+def mark_for_another(admin):
+    admin.patch("Tuned", m.NTO, "one", {"metadata": {"annotations": {MARK: "other/gitsync"}}})
 
 
 def lose_record(admin):
     admin.delete("ConfigMap", "gitsync", "gitsync-record")
 
 
-@pytest.mark.parametrize("meddle", [recreate, unmark, lose_record])
+@pytest.mark.parametrize("meddle", [recreate, mark_for_another, lose_record])
 def test_nothing_is_pruned_unless_record_and_mark_agree(project, cluster, meddle):
     project.write("keep.yaml", m.tuned("keep", priority=10, role="worker-rt"))
     project.write("a.yaml", m.tuned("one"))
