@@ -10,14 +10,16 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from gitsync.model.plan import Report
-from gitsync.runtime.secrets import redact
+from gitsync.runtime.secrets import redact, redacted, without_known
 
 FINE, CHANGES, ERROR, NOT_DONE = 0, 1, 2, 3
 
 
 def show(text: str) -> None:
+    """Renderers redact each value. In JSON, replacing text once more could hit a number or a key."""
     encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(redact(text).encode(encoding, "backslashreplace").decode(encoding))
+    text = text if text.startswith("{") else without_known(text)
+    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
     sys.stdout.flush()
 
 
@@ -50,7 +52,12 @@ class _Format(logging.Formatter):
         trace = redact(self.formatException(record.exc_info)) if record.exc_info else ""
         if self._as_json:
             time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-            fields = {"time": time, "level": level, "message": message, **getattr(record, "fields", {})}
+            fields = {
+                "time": time,
+                "level": level,
+                "message": message,
+                **redacted(getattr(record, "fields", {})),
+            }
             return json.dumps(fields | ({"trace": trace} if trace else {}))
         shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in message)
         return (

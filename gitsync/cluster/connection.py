@@ -15,8 +15,8 @@ from gitsync.kinds.table import RESOURCES
 from gitsync.model.errors import ClusterError
 from gitsync.model.objects import Object, Ref
 from gitsync.model.version import VERSION
-from gitsync.runtime import credentials
 from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.secrets import redact
 
 ATTEMPTS = 5
 _TIMEOUTS = (10, 60)
@@ -185,7 +185,7 @@ def _decoded(reply: _Reply, what: str) -> Object:
             return answer
         raise ClusterError(f"the answer is not JSON while {what}", "check that this is an API server")
     said = str(answer.get("message")) if isinstance(answer, dict) else reply.data.decode(errors="replace")
-    cause = f"{what}: {credentials.masked(' '.join(said.split()))[:_LONGEST_MESSAGE]}"
+    cause = f"{what}: {redact(' '.join(said.split()))[:_LONGEST_MESSAGE]}"
     if reply.status == 401:
         raise ClusterError(cause, "log in again, or renew the token", rule="unauthorized", status=401)
     if reply.status == 403:

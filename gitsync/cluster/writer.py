@@ -20,6 +20,7 @@ from gitsync.model.objects import Object, Ref, dig, labels
 from gitsync.model.record import Control, Instance, Record
 from gitsync.model.write import MANAGER, Write
 from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.secrets import redact, redacted
 
 # For what has to be done even though the pass is out of time: noting why, and freeing the Lease.
 GRACE_SECONDS = 5
@@ -161,6 +162,8 @@ class Writer:
         )
 
     def save_record(self, stored: Stored, record: Record, deadline: Deadline) -> Stored:
+        # The rest is names and digests, which later passes compare.
+        record = replace(record, last=redacted(record.last), history=redacted(record.history))
         *parts, head = codec.record_maps(self.instance, record)
         maps = dict(stored.maps)
         for config_map in (*(part for part in parts if part["metadata"]["name"] not in maps), head):
@@ -182,9 +185,8 @@ class Writer:
 
     def save_control(self, stored: Stored, control: Control, deadline: Deadline) -> None:
         """Needs no Lease, so that a person can suspend a busy writer. Raises 409 if it has changed."""
-        self._replace(
-            stored.maps, codec.control_map(self.instance, control), "the order", deadline, lambda: None
-        )
+        config_map = codec.control_map(self.instance, redacted(control))
+        self._replace(stored.maps, config_map, "the order", deadline, lambda: None)
 
     def _replace(
         self,
@@ -218,7 +220,7 @@ class Writer:
             "involvedObject": subject,
             "type": "Warning" if resource is LEASES else "Normal",
             "reason": reason,
-            "message": message[:_LONGEST_EVENT],
+            "message": redact(message)[:_LONGEST_EVENT],
             "source": {"component": MANAGER},
             "firstTimestamp": now,
             "lastTimestamp": now,

@@ -8,7 +8,7 @@ from gitsync.kinds.views import Branch, Leaf, token_diff
 from gitsync.model.objects import Object, fingerprint
 from gitsync.model.plan import Action, FieldChange
 from gitsync.runtime import credentials
-from gitsync.runtime.secrets import MASK
+from gitsync.runtime.secrets import MASK, redact
 
 _ABSENT: Any = object()
 Keys = tuple[str, ...]
@@ -97,6 +97,7 @@ def _leaves(path: Keys, old: Any, new: Any) -> Iterator[tuple[Keys, Any, Any]]:
 
 
 def _shown(value: Any, name: str) -> Any:
+    """Masked here already: only here is the field's name known, and a text not yet cut into lines."""
     if isinstance(value, Leaf):
         value = value.value
     if isinstance(value, dict):
@@ -104,7 +105,7 @@ def _shown(value: Any, name: str) -> Any:
     if isinstance(value, list):
         return [_shown(item, name) for item in value]
     if isinstance(value, str):
-        return MASK if credentials.secret_name(name) else credentials.masked(value)
+        return MASK if credentials.secret_name(name) else redact(value)
     return None if value is _ABSENT else value
 
 
@@ -130,7 +131,7 @@ def _change(path: Keys, old: Any, new: Any, tree: Object) -> FieldChange:
     before, after = _shown(old, path[-1]), _shown(new, path[-1])
     detail = ""
     if isinstance(old, Leaf) and isinstance(new, Leaf) and old.tokens is not None and new.tokens is not None:
-        detail = credentials.masked(token_diff(old.tokens, new.tokens))
+        detail = token_diff(old.tokens, new.tokens)
     elif op is Action.MODIFIED and fingerprint(before) == fingerprint(after):
         detail = "changed; the difference is not shown"
     elif op is not Action.MODIFIED and {} in (old, new):

@@ -11,7 +11,7 @@ from gitsync.forge.context import Context
 from gitsync.model.errors import ForgeError
 from gitsync.model.objects import Object, dig
 from gitsync.runtime.deadline import Deadline
-from gitsync.runtime.secrets import redact
+from gitsync.runtime.secrets import redact, without_known
 
 _DESCRIPTION_LIMIT = 140  # GitHub's; GitLab takes 255
 _LINK_LIMIT = 255  # GitLab's
@@ -44,7 +44,7 @@ class Forge(ABC):
     def comment(self, body: str, key: str) -> str:
         """Make `body` the one comment for `key` on the pull request, and return the comment's URL."""
         marker = _marker(key)
-        text = _as_stored(marker + redact(body)[: self.comment_limit])
+        text = _as_stored(marker + without_known(body)[: self.comment_limit])
         account = self._api.retrying(self._account)
         return self._link(self._api.retrying(lambda: self._keep(text, marker.strip(), account)))
 

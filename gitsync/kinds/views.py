@@ -1,5 +1,6 @@
 """The trees that diffs run on: a body rearranged so that things are matched by identity, not position."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -74,7 +75,7 @@ def arguments(value: Any) -> Any:
     if not isinstance(value, str | list):
         return value
     text = value if isinstance(value, str) else " ".join(map(str, value))
-    return Leaf(value, tokens=tuple(text.split()))
+    return Leaf(value, tokens=tuple(re.findall(r'(?:"[^"]*"|\S)+', text)))
 
 
 def selector(value: Any) -> Any:

@@ -8,6 +8,7 @@ from gitsync.model.objects import Object, Ref
 from gitsync.model.plan import Change, FieldChange, Impact, Plan, Progress, Report, Result, Step
 from gitsync.report.parts.clusters import unplanned
 from gitsync.report.parts.verdict import totals, verdict
+from gitsync.runtime.secrets import redacted
 
 
 def render(report: Report) -> str:
@@ -36,7 +37,7 @@ def render(report: Report) -> str:
 
 def document(content: Object) -> str:
     """ASCII only, so that nothing from a repository reaches a terminal as a control character."""
-    return json.dumps({"version": 1, **content}, indent=2) + "\n"
+    return json.dumps({"version": 1, **redacted(content)}, indent=2) + "\n"
 
 
 def timestamp(time: datetime | None) -> str | None:

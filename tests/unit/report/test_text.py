@@ -214,7 +214,7 @@ def test_a_huge_value_is_shown_where_it_differs():
 
 
 def test_a_secret_is_masked_before_it_is_wrapped(monkeypatch):
-    monkeypatch.setattr(secrets, "_known", {"s3cret" * 20})
+    monkeypatch.setattr(secrets, "_known", ("s3cret" * 20,))
     assert field_text("a", "s3cret" * 20) == "      modified  x  a -> ***\n"
 
 
