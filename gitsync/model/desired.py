@@ -48,6 +48,11 @@ class Desired:
     silenced: frozenset[str] = frozenset()
     library: str | None = None  # the library tuning that this ConfigMap was made from
 
+    @property
+    def embedded(self) -> bool:
+        """Whether `manifest` is one that the object `ref` carries as text."""
+        return self.manifest.get("kind") != self.ref.kind
+
     def finding(
         self, severity: Severity, rule: str, cause: str, fix: str, path: Path = (), inner: int | None = None
     ) -> Finding:

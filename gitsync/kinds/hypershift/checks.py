@@ -4,30 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from gitsync.kinds.hypershift.value_checks import check_documents, check_envelope
 from gitsync.kinds.kind import Embedded
-from gitsync.kinds.schema import ANYTHING, METADATA, OPEN, STRING, fields, mismatches
 from gitsync.kinds.tuned.checks import check_together
 from gitsync.model.desired import Desired
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, Severity, did_you_mean
 from gitsync.model.objects import Object, Ref, dig, mapping, mappings
-from gitsync.nodes.hosted.content import CARRIED, LISTS, REGISTRY_KINDS, Content, content_of, named, users
+from gitsync.nodes.hosted.content import CARRIED, LISTS, Content, content_of, manifests, named, users
 from gitsync.nodes.state import CheckContext
 from gitsync.yaml.reader import Document, read_documents
 
 MOST_REFERENCES = 10
 _LARGEST = 1 << 20
-_ENVELOPE = fields(
-    "apiVersion",
-    "kind",
-    "metadata",
-    "spec",
-    apiVersion=STRING,
-    kind=STRING,
-    metadata=METADATA,
-    spec=OPEN,
-    status=ANYTHING,
-)
 
 
 @lru_cache(maxsize=8)
@@ -62,36 +51,9 @@ def check_config_map(desired: Desired) -> Iterator[Finding]:
             cause = f"in data.{key}: {documents.cause}"
             yield desired.error("embedded-yaml", cause, documents.fix, path, documents.line)
             continue
-        if key == "tuning" and not documents:
-            yield desired.error("embedded-manifest", "data.tuning is empty", "put one Tuned there", path)
-        if key == "tuning" and len(documents) > 1:
-            cause = "HyperShift reads only the first document under tuning, and drops the rest silently"
-            yield desired.error(
-                "several-documents", cause, "use one ConfigMap for each", path, documents[1].line
-            )
+        yield from check_documents(desired, key, documents)
         for document in documents:
-            yield from _check_envelope(_inner(desired, key, document), key)
-
-
-def _check_envelope(inner: Desired, key: str) -> Iterator[Finding]:
-    allowed = [*CARRIED[key], *(REGISTRY_KINDS if key == "config" else ())]
-    name = dig(inner.manifest, "kind")
-    if name not in allowed:
-        cause = f"data.{key} cannot hold " + (f"a {name}" if name else "a document without a kind")
-        fix = did_you_mean(str(name), allowed, f"it takes {', '.join(allowed)}")
-        yield inner.error("embedded-manifest", cause, fix, ("kind",))
-        return
-    for problem in mismatches(inner.manifest, _ENVELOPE, ()):
-        cause = f"in data.{key}: {problem.cause}"
-        # HyperShift rejects an unknown field under tuning, and ignores one under config.
-        if problem.unknown and key == "config":
-            yield inner.warning("unknown-field", cause, problem.fix, problem.path)
-        else:
-            yield inner.error("embedded-manifest", cause, problem.fix, problem.path)
-    kind, version = CARRIED[key].get(name), inner.manifest.get("apiVersion")
-    if kind and version and version != kind.api_version:
-        cause = f"HyperShift does not read a {name} of apiVersion {version}"
-        yield inner.error("embedded-manifest", cause, f"use {kind.api_version}", ("apiVersion",))
+            yield from check_envelope(_inner(desired, key, document), key)
 
 
 def check_node_pool(desired: Desired) -> Iterator[Finding]:
@@ -120,15 +82,20 @@ def check_all(context: CheckContext) -> Iterator[Finding]:
             # Alone, it may well include a profile of the ConfigMap that it will be listed with.
             alone = {"spec": {"tuningConfig": [{"name": desired.ref.name}]}}
             yield from _check_tuning(content_of(desired.ref, alone, context.state), context, complete=False)
+        if desired.ref not in named_by and "config" in mapping(desired.manifest, "data"):
+            alone = {"spec": {"config": [{"name": desired.ref.name}]}}
+            yield from _check_machine_configs(content_of(desired.ref, alone, context.state), context)
     checked = set()
     for ref in sorted(pools):
         pool = context.state.get(ref) or {}
+        yield from _check_swap(ref, pool, context)
         # Pools with the same lists have the same mistakes.
         lists = tuple(tuple(named(ref, pool, name)) for name in LISTS)
         if lists not in checked:
             checked.add(lists)
             content = content_of(ref, pool, context.state)
             yield from _check_content(content, context)
+            yield from _check_machine_configs(content, context)
             complete = context.knows("ConfigMap") and not content.unread["tuningConfig"]
             yield from _check_tuning(content, context, complete=complete)
 
@@ -187,10 +154,43 @@ def _check_content(content: Content, context: CheckContext) -> Iterator[Finding]
             yield from _blamed(
                 content, source, "tuningConfig", context, "repeated-tuned", cause, "rename one"
             )
-    kubelets = [source for manifest, source in content.configs if manifest.get("kind") == "KubeletConfig"]
-    for source in kubelets[0 if content.profiles else 1 :]:
+    for source in _kubelet_sources(content)[0 if content.profiles else 1 :]:
         cause = "would have two KubeletConfigs (a PerformanceProfile generates one)"
         yield from _blamed(content, source, "config", context, "two-kubelet-configs", cause, "merge them")
+
+
+def _check_swap(ref: Ref, pool: Object, context: CheckContext) -> Iterator[Finding]:
+    """HyperShift counts a PerformanceProfile's KubeletConfig before it would withdraw the profile."""
+    before, sources = context.transition.before, named(ref, pool, "config")
+    if not (old := before.get(ref)) or context.transition.edits.keys().isdisjoint((ref, *sources)):
+        return
+    if sources and (had := content_of(ref, old, before)).profiles and not _kubelet_sources(had):
+        content = content_of(ref, pool, context.state)
+        for source in [] if content.profiles else _kubelet_sources(content)[:1]:
+            cause = "would get a KubeletConfig while it has its PerformanceProfile's, and stop reconciling"
+            fix = "remove the profile first, and add this once that has rolled out"
+            yield from _blamed(content, source, "config", context, "two-kubelet-configs", cause, fix)
+
+
+def _kubelet_sources(content: Content) -> list[Ref]:
+    return [source for manifest, source in content.configs if manifest.get("kind") == "KubeletConfig"]
+
+
+def _check_machine_configs(content: Content, context: CheckContext) -> Iterator[Finding]:
+    if not content.configs:
+        return
+    from gitsync.kinds.machineconfig.pool_checks import Member, check_pool
+
+    members = []
+    for source in dict.fromkeys(source for _, source in content.configs):
+        # A snapshot holds files as digests, so Git's text says more.
+        desired = context.desired.get(source)
+        text = dig(desired.manifest if desired else context.state.get(source), "data", "config")
+        for index, manifest in enumerate(manifests(text) or () if isinstance(text, str) else ()):
+            if manifest.get("kind") == "MachineConfig":
+                inner = desired and _carried(desired, manifest, "config", index)
+                members.append(Member(str(dig(manifest, "metadata", "name")), "worker", manifest, inner))
+    yield from check_pool(members, complete=False)
 
 
 def _check_tuning(content: Content, context: CheckContext, *, complete: bool) -> Iterator[Finding]:
@@ -210,11 +210,11 @@ def _check_tuning(content: Content, context: CheckContext, *, complete: bool) ->
             )
 
 
-def _carried(desired: Desired, manifest: Object) -> Desired:
-    """The Tuned in a ConfigMap. Its text is parsed for lines only if a finding asks."""
+def _carried(desired: Desired, manifest: Object, key: str = "tuning", index: int = 0) -> Desired:
+    """A manifest in a ConfigMap. Its text is parsed for lines only if a finding asks."""
 
     def locate(path: tuple[str | int, ...], inner: int | None) -> int | None:
-        documents = _documents(desired.manifest["data"]["tuning"])
-        return documents[0].locate(path, inner) if isinstance(documents, list) else None
+        documents = _documents(desired.manifest["data"][key])
+        return documents[index].locate(path, inner) if isinstance(documents, list) else None
 
-    return replace(desired, manifest=manifest, origin=desired.origin.within(("data", "tuning"), locate))
+    return replace(desired, manifest=manifest, origin=desired.origin.within(("data", key), locate))

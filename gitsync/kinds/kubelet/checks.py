@@ -1,29 +1,62 @@
-"""Mistakes in KubeletConfigs and ContainerRuntimeConfigs."""
+"""Mistakes in KubeletConfigs and ContainerRuntimeConfigs. An invalid one stops its pools from rendering."""
 
 from collections.abc import Iterator
 
 from gitsync.kinds.kubelet.pools import POOL_SELECTOR, pools_of
+from gitsync.kinds.kubelet.runtime_checks import runtime_problems
 from gitsync.kinds.selector_checks import check_selector
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
-from gitsync.model.objects import dig
+from gitsync.model.objects import Object, dig, mapping
 from gitsync.model.selectors import keys
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import POOL_LABEL, topologies
+from gitsync.nodes.topology import NODE_ROLE, POOL_LABEL, topologies
 
 _NAMES = ("KubeletConfig", "ContainerRuntimeConfig")
+_SELECTOR = ("spec", POOL_SELECTOR)
+_SETTINGS = ("spec", "kubeletConfig")
+_SELECT_A_POOL = f"select a label of the pool, such as {POOL_LABEL}worker"
 
 
 def check(desired: Desired) -> Iterator[Finding]:
-    return check_selector(desired, POOL_SELECTOR)
+    spec = mapping(desired.manifest, "spec")
+    # HyperShift replaces the selector.
+    if not desired.embedded:
+        yield from check_selector(desired, POOL_SELECTOR)
+        if isinstance(spec.get(POOL_SELECTOR), dict) and not keys(spec[POOL_SELECTOR]):
+            cause = f"an empty {POOL_SELECTOR} selects no pool, yet stops every pool from rendering"
+            yield desired.error("bad-selector", cause, _SELECT_A_POOL, _SELECTOR)
+    if desired.manifest.get("kind") == "ContainerRuntimeConfig":
+        for problem in runtime_problems(mapping(spec, "containerRuntimeConfig")):
+            yield desired.error("bad-runtime-config", problem.cause, problem.fix, problem.path)
+        return
+    if type(level := spec.get("logLevel")) is int and not 0 <= level <= 10:
+        yield desired.error("bad-kubelet-config", f"logLevel is {level}", "use 0 to 10", ("spec", "logLevel"))
+    if settings := mapping(desired.manifest, *_SETTINGS):
+        from gitsync.kinds.kubelet.settings import check_settings
+
+        yield from check_settings(desired, settings, _SETTINGS)
 
 
 def check_all(context: CheckContext) -> Iterator[Finding]:
+    topology = context.transition.derived(topologies)[1]
     for desired in (desired for name in _NAMES for desired in context.of(name)):
-        empty = not keys(dig(desired.manifest, "spec", POOL_SELECTOR))
-        known = context.knows("MachineConfigPool")
-        if empty or (known and not pools_of(desired.manifest, context.transition.derived(topologies)[1])):
-            fix = f"select a label of the pool, such as {POOL_LABEL}worker"
+        selector = dig(desired.manifest, *_SELECTOR)
+        unmatched = context.knows("MachineConfigPool") and not pools_of(desired.manifest, topology)
+        if selector is None or (keys(selector) and unmatched):
             yield desired.warning(
-                "selects-nothing", f"{POOL_SELECTOR} matches no pool", fix, ("spec", POOL_SELECTOR)
+                "selects-nothing", f"{POOL_SELECTOR} matches no pool", _SELECT_A_POOL, _SELECTOR
             )
+        # Elsewhere an empty path turns static pods off, and `check` has refused any other.
+        if mapping(desired.manifest, *_SETTINGS).get("staticPodPath", True) in ("", None):
+            for name in topology.labelled(selector):
+                if _is_control_plane(name, topology.pools[name]):
+                    cause = f"the operator does not let staticPodPath be stated for pool {name}"
+                    yield desired.error(
+                        "bad-kubelet-config", cause, "remove it", (*_SETTINGS, "staticPodPath")
+                    )
+
+
+def _is_control_plane(name: str, pool: Object) -> bool:
+    wanted = mapping(pool, "spec", "nodeSelector", "matchLabels")
+    return name in ("master", "arbiter") or any(NODE_ROLE + role in wanted for role in ("master", "arbiter"))

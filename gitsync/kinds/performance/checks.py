@@ -1,54 +1,85 @@
 """Mistakes in PerformanceProfiles."""
 
+import json
 from collections.abc import Iterator
-from itertools import combinations
-from typing import Any
 
+from gitsync.kinds.hardware import hardware_of
+from gitsync.kinds.performance import webhook
 from gitsync.kinds.performance.pools import config_labels, pools_of
+from gitsync.kinds.selector_checks import check_labels
 from gitsync.model.desired import Desired
-from gitsync.model.findings import Finding
-from gitsync.model.objects import mapping
+from gitsync.model.findings import Finding, Severity
+from gitsync.model.objects import annotations, dig, mapping
 from gitsync.model.words import listed
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import topologies
+from gitsync.nodes.topology import Topology, topologies
 
-
-def _cpus(text: Any) -> list[range] | None:
-    spans = []
-    for part in filter(None, str(text).replace(" ", "").split(",")):
-        first, _, last = part.partition("-")
-        if not all(bound.isdecimal() and len(bound) < 7 for bound in (first, last or first)):
-            return None
-        spans.append(range(int(first), int(last or first) + 1))
-    return spans if all(spans) else None
+_SELECTOR = ("spec", "nodeSelector")
 
 
 def check(desired: Desired) -> Iterator[Finding]:
-    cpu = mapping(desired.manifest, "spec", "cpu")
-    sets = {
-        name: _cpus(cpu[name]) for name in ("reserved", "isolated", "offlined", "shared") if cpu.get(name)
-    }
-    for name, spans in sets.items():
-        if spans is None:
-            cause = f"cpu.{name} is not a list of CPUs"
-            yield desired.error("bad-cpu-set", cause, 'write it as in "0-3,8"', ("spec", "cpu", name))
-    for (one, these), (other, those) in combinations(sets.items(), 2):
-        if any(a.start < b.stop and b.start < a.stop for a in these or () for b in those or ()):
-            cause = f"cpu.{one} and cpu.{other} overlap"
-            yield desired.error("bad-cpu-set", cause, "give each CPU to one set", ("spec", "cpu", other))
+    spec = mapping(desired.manifest, "spec")
+    for problem in webhook.cpu_problems(spec):
+        yield desired.error("bad-cpu-set", problem.cause, problem.fix, problem.path)
+    for problem in webhook.selector_problems(spec):
+        yield desired.error("bad-selector", problem.cause, problem.fix, problem.path)
+    for problem in webhook.setting_problems(spec):
+        yield desired.error("bad-performance-profile", problem.cause, problem.fix, problem.path)
+    if desired.embedded:
+        yield from _check_without_nodes(desired)
+    else:
+        yield from check_labels(desired, *_SELECTOR)
+    if annotations(desired.manifest):
+        from gitsync.kinds.performance.annotation_checks import check_annotations
+
+        yield from check_annotations(desired)
+
+
+def _check_without_nodes(desired: Desired) -> Iterator[Finding]:
+    """The operator takes these while it sees no node. arm64 has every page size that amd64 has."""
+    for problem in webhook.architecture_problems(mapping(desired.manifest, "spec"), "arm64"):
+        cause = f"no node could run it: even {problem.cause}"
+        yield desired.warning("does-not-fit", cause, problem.fix, problem.path)
 
 
 def check_all(context: CheckContext) -> Iterator[Finding]:
+    topology = context.transition.derived(topologies)[1]
+    yield from _check_rivals(context)
     for desired in context.of("PerformanceProfile"):
-        own = config_labels(desired.manifest)
-        profiles = context.state.all("PerformanceProfile").items()
-        if rivals := [
-            ref.name for ref, other in profiles if ref != desired.ref and config_labels(other) == own
-        ]:
-            cause = f"it selects the same pool as {listed(rivals)}"
-            yield desired.error("two-performance-profiles", cause, "keep one", ("spec", "nodeSelector"))
-        if context.knows("MachineConfigPool") and not pools_of(
-            desired.manifest, context.transition.derived(topologies)[1]
-        ):
+        yield from _check_nodes(desired, topology, context)
+        if context.knows("MachineConfigPool") and not pools_of(desired.manifest, topology):
             fix = "correct the nodeSelector, or create the pool"
-            yield desired.warning("selects-nothing", "it selects no pool", fix, ("spec", "nodeSelector"))
+            yield desired.warning("selects-nothing", "it selects no pool", fix, _SELECTOR)
+
+
+def _check_rivals(context: CheckContext) -> Iterator[Finding]:
+    by_nodes: dict[str, list[str]] = {}
+    by_pool: dict[str, list[str]] = {}
+    groups = {}
+    for ref, profile in context.state.all("PerformanceProfile").items():
+        groups[ref] = (
+            by_nodes.setdefault(json.dumps(mapping(profile, *_SELECTOR), sort_keys=True), []),
+            by_pool.setdefault(json.dumps(config_labels(profile), sort_keys=True), []),
+        )
+        for group in groups[ref]:
+            group.append(ref.name)
+    for desired in context.of("PerformanceProfile"):
+        same_nodes, same_pool = groups.get(desired.ref, ((), ()))
+        refused = len(same_nodes) > 1
+        if rivals := [name for name in (same_nodes if refused else same_pool) if name != desired.ref.name]:
+            what = "has the same nodeSelector" if refused else "is for the same pool"
+            severity = Severity.ERROR if refused else Severity.WARNING
+            cause = f"it {what} as {listed(rivals)}"
+            yield desired.finding(severity, "two-performance-profiles", cause, "keep one", _SELECTOR)
+
+
+def _check_nodes(desired: Desired, topology: Topology, context: CheckContext) -> Iterator[Finding]:
+    wanted = mapping(desired.manifest, *_SELECTOR).items()
+    nodes = (name for name, given in topology.nodes.items() if wanted <= given.items())
+    hardware = hardware_of(() if topology.assumed else nodes, context.state)
+    if not hardware.architectures:
+        yield from _check_without_nodes(desired)
+    # The webhook sees a profile only when it is written.
+    severity = Severity.ERROR if desired.ref in context.transition.edits else Severity.WARNING
+    for problem in webhook.node_problems(mapping(desired.manifest, "spec"), hardware):
+        yield desired.finding(severity, "does-not-fit", problem.cause, problem.fix, problem.path)

@@ -47,6 +47,10 @@ def _place(name: str, tuning: Tuning, ours: Mapping[str, Desired]) -> tuple[Desi
 
 
 def check_profiles(tuning: Tuning, ours: Mapping[str, Desired], severity: Severity) -> Iterator[Finding]:
+    # TuneD never loads a profile that no rule leads to.
+    used = {
+        name for profile in {rule.profile for rule in tuning.rules} for name in tuning.plain_chain(profile)
+    }
     for name, owners in tuning.owners.items():
         if not (place := _place(name, tuning, ours)):
             continue
@@ -60,7 +64,8 @@ def check_profiles(tuning: Tuning, ours: Mapping[str, Desired], severity: Severi
             fix = "that freezes all tuning updates: rename yours, and include the generated one"
             yield desired.error("profile-conflict", cause, fix, (*path, "name"))
         else:
-            yield from _check_includes(desired, name, tuning, severity, (*path, "data"))
+            gravity = severity if name in used else Severity.WARNING
+            yield from _check_includes(desired, name, tuning, gravity, (*path, "data"))
 
 
 def _check_includes(

@@ -1,0 +1,32 @@
+"""What real nodes have, as their status says, and settings that ask for more."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from gitsync.model.objects import Ref, dig
+from gitsync.model.quantities import parse_quantity
+from gitsync.nodes.state import ClusterState
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """Each value that some of the nodes report, with the first node that does."""
+
+    architectures: dict[str, str]
+    cpus: dict[int, str]
+    memory: dict[int, str]
+
+
+def hardware_of(nodes: Iterable[str], state: ClusterState) -> Hardware:
+    found = Hardware({}, {}, {})
+    amounts: dict[tuple[str, str], str] = {}
+    for name in nodes:
+        status = dig(state.get(Ref("CoreNode", "", name)), "status")
+        if architecture := dig(status, "nodeInfo", "architecture"):
+            found.architectures.setdefault(architecture, name)
+        for resource in ("cpu", "memory"):
+            amounts.setdefault((resource, str(dig(status, "capacity", resource))), name)
+    for (resource, text), name in amounts.items():
+        if amount := parse_quantity(text):
+            (found.cpus if resource == "cpu" else found.memory).setdefault(int(amount), name)
+    return found

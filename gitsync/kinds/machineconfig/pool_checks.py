@@ -1,0 +1,146 @@
+"""Mistakes among the MachineConfigs of one pool, which show only once the operator has merged them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from gitsync.kinds.machineconfig.ignition_checks import entries, unit_files
+from gitsync.kinds.machineconfig.source_checks import decoded
+from gitsync.model.desired import Desired
+from gitsync.model.findings import Finding, Severity
+from gitsync.model.objects import Object, Path, dig, mapping
+
+_LARGEST = 1536 << 10
+
+
+class Written(NamedTuple):
+    """A file as one MachineConfig states it: an entry of its files, or a unit or drop-in."""
+
+    member: "Member"
+    path: Path
+    entry: Object
+    is_unit: bool
+
+    @property
+    def stored(self) -> object:
+        return self.entry.get("contents") if self.is_unit else dig(self.entry, "contents", "source")
+
+    @property
+    def text(self) -> object:
+        return self.stored if self.is_unit else decoded(mapping(self.entry, "contents"))
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One of a pool's MachineConfigs. `desired` is None for one that Git does not hold."""
+
+    name: str
+    role: object
+    manifest: Object
+    desired: Desired | None
+
+    @cached_property
+    def files(self) -> dict[str, Written]:
+        config = dig(self.manifest, "spec", "config")
+        found = {where: Written(self, path, part, True) for where, path, part in unit_files(config)}
+        for path, file in entries(config, ("storage", "files", "*")):
+            found[str(file.get("path"))] = Written(self, path, file, False)
+        return found
+
+    def blame(self, severity: Severity, rule: str, cause: str, fix: str, path: Path) -> list[Finding]:
+        return [self.desired.finding(severity, rule, cause, fix, path)] if self.desired else []
+
+
+def files_of(members: Sequence[Member]) -> dict[str, list[Written]]:
+    """Who states each path, in the order of the merge: the last one wins."""
+    found: dict[str, list[Written]] = {}
+    for member in sorted(members, key=lambda member: (member.role != "worker", member.name)):
+        for where, written in member.files.items():
+            found.setdefault(where, []).append(written)
+    return found
+
+
+def check_pool(members: Sequence[Member], *, complete: bool) -> Iterator[Finding]:
+    """With `complete`, the operator's own MachineConfigs are among the members."""
+    if not any(member.desired for member in members):
+        return
+    files = files_of(members)
+    for where, stated in files.items():
+        if len(stated) > 1:
+            yield from _check_rivals(where, stated)
+        yield from _check_source(where, stated, complete)
+        folder = where
+        while folder := folder.rpartition("/")[0]:
+            if folder in files:
+                inner, outer = stated[-1], files[folder][-1]
+                cause = (
+                    f"{where} of {inner.member.name} needs a folder where {outer.member.name} writes a file"
+                )
+                yield from _either(inner, outer, "unwritable-file", cause, f"rename {folder}")
+    yield from _check_size(files)
+    yield from _check_kernel(members)
+
+
+def _either(one: Written, other: Written, rule: str, cause: str, fix: str) -> list[Finding]:
+    blamed = one if one.member.desired else other
+    return blamed.member.blame(Severity.ERROR, rule, cause, fix, blamed.path)
+
+
+def _check_rivals(where: str, stated: list[Written]) -> Iterator[Finding]:
+    *losers, winner = [each for each in stated if each.stored is not None] or stated[-1:]
+    for loser in losers:
+        if loser.is_unit != winner.is_unit:
+            cause = (
+                f"{loser.member.name} and {winner.member.name} write {where}, one as a file and one as a unit"
+            )
+            yield from _either(winner, loser, "bad-ignition", cause, "keep one")
+        # A custom pool's config is meant to replace what the workers have.
+        elif loser.member.desired and loser.member.role == winner.member.role and _differ(loser, winner):
+            cause = f"{where} never gets this content: MachineConfig {winner.member.name} comes later by name"
+            yield from loser.member.blame(
+                Severity.WARNING, "overridden", cause, "state it in one place", loser.path
+            )
+
+
+def _differ(one: Written, other: Written) -> bool:
+    return one.stored != other.stored and (one.text is None or one.text != other.text)
+
+
+def _check_source(where: str, stated: list[Written], complete: bool) -> Iterator[Finding]:
+    """The merge turns `overwrite` on where no config states it. `check_ignition` has the other cases."""
+    if any(each.stored is not None or each.entry.get("overwrite") is not None for each in stated):
+        return
+    for each in stated:
+        if not each.entry.get("append") and not each.entry.get("filesystem"):
+            cause = f"{where} has no contents.source" + (
+                ", here or in another MachineConfig"
+                if complete
+                else ", so another MachineConfig must give one"
+            )
+            severity = Severity.ERROR if complete else Severity.WARNING
+            fix = "add it; for an empty file it is data:,"
+            yield from each.member.blame(severity, "unwritable-file", cause, fix, each.path)
+
+
+def _check_size(files: dict[str, list[Written]]) -> Iterator[Finding]:
+    sizes = [(len(str(stated[-1].stored or "")), stated[-1]) for stated in files.values()]
+    if sum(size for size, _ in sizes) > _LARGEST:
+        _, largest = max(sizes, key=lambda pair: (pair[1].member.desired is not None, pair[0]))
+        cause = "the files of its pool add up to over 1.5 MiB, more than a rendered config holds"
+        fix = "compress the large ones with gzip, or put them in the OS image"
+        yield from largest.member.blame(Severity.ERROR, "too-large", cause, fix, largest.path)
+
+
+def _check_kernel(members: Sequence[Member]) -> Iterator[Finding]:
+    special = [m for m in members if dig(m.manifest, "spec", "kernelType") in ("realtime", "64k-pages")]
+    for member in members if special else ():
+        extensions = dig(member.manifest, "spec", "extensions")
+        if isinstance(extensions, list) and "kernel-devel" in extensions:
+            kernel = next((each for each in special if each.desired), special[0])
+            cause = (
+                f"the extension kernel-devel of {member.name} does not go with "
+                f"kernelType {kernel.manifest['spec']['kernelType']} of {kernel.name}"
+            )
+            blamed, field = (member, "extensions") if member.desired else (kernel, "kernelType")
+            yield from blamed.blame(Severity.ERROR, "bad-extension", cause, "keep one", ("spec", field))
