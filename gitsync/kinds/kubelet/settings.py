@@ -3,7 +3,7 @@
 They stand in a KubeletConfig, or in an annotation of a PerformanceProfile.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from gitsync.kinds.go_json import as_decoded, parse_duration
@@ -12,7 +12,7 @@ from gitsync.kinds.kubelet.startup import startup_problems
 from gitsync.kinds.schema import ANYTHING, Mismatch, mismatches, spelled
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
-from gitsync.model.objects import Object, Path, dig, mapping
+from gitsync.model.objects import Object, Path, dig
 from gitsync.model.quantities import parse_quantity
 
 # What the operator keeps to itself, and what to do instead.

@@ -9,7 +9,7 @@ from gitsync.kinds.performance.pools import config_labels, pools_of
 from gitsync.kinds.selector_checks import check_labels
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
-from gitsync.model.objects import annotations, dig, mapping
+from gitsync.model.objects import annotations, mapping
 from gitsync.model.words import listed
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import Topology, topologies
