@@ -11,7 +11,13 @@ from typing import Any
 
 from gitsync.kinds.go_json import as_decoded
 from gitsync.kinds.machineconfig.ignition_schema import VERSIONS, Version, schema_of
-from gitsync.kinds.machineconfig.source_checks import AS_DATA_URL, decoded, scheme_of, source_problems
+from gitsync.kinds.machineconfig.source_checks import (
+    AS_DATA_URL,
+    REMOTE_SCHEMES,
+    decoded,
+    scheme_of,
+    source_problems,
+)
 from gitsync.kinds.machineconfig.unit_checks import check_unit
 from gitsync.kinds.schema import ANYTHING, Mismatch, fields, mismatches, spelled
 from gitsync.model.desired import Desired
@@ -221,7 +227,7 @@ def _check_writable(desired: Desired, file: Object, version: Version, path: Path
         cause = f"{where} is on a file system that is read-only on CoreOS"
         yield desired.warning("unwritable-file", cause, "use /etc, /var or /usr/local", (*path, "path"))
     problems = []
-    if source and scheme_of(source) not in ("", "data"):
+    if source and scheme_of(source) in REMOTE_SCHEMES:
         problems.append(Mismatch(here, f"the operator does not fetch the source of {where}", AS_DATA_URL))
     if file.get("append"):
         problems.append(

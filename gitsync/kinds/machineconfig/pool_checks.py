@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from gitsync.kinds.go_json import as_decoded
 from gitsync.kinds.machineconfig.ignition_checks import entries, unit_files
+from gitsync.kinds.machineconfig.ignition_schema import VERSIONS, schema_of
 from gitsync.kinds.machineconfig.source_checks import decoded
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
@@ -42,10 +44,11 @@ class Member:
 
     @cached_property
     def files(self) -> dict[str, Written]:
-        config = dig(self.manifest, "spec", "config")
+        config = as_decoded(dig(self.manifest, "spec", "config"), schema_of(max(VERSIONS.values())))
         found = {where: Written(self, path, part, True) for where, path, part in unit_files(config)}
         for path, file in entries(config, ("storage", "files", "*")):
-            found[str(file.get("path"))] = Written(self, path, file, False)
+            if isinstance(file.get("path"), str) and file["path"].startswith("/"):
+                found[file["path"]] = Written(self, path, file, False)
         return found
 
     def blame(self, severity: Severity, rule: str, cause: str, fix: str, path: Path) -> list[Finding]:

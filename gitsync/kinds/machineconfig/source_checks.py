@@ -22,7 +22,7 @@ _NEEDS_ESCAPE = re.compile(r"[^!$%&'()*+,./0-9:;=?@A-Z_a-z~-]|%(?![0-9a-fA-F]{2}
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 # The first version that takes each.
-_SCHEMES = {**dict.fromkeys(("http", "https", "tftp", "s3"), (2, 0)), "gs": (3, 2), "arn": (3, 4)}
+REMOTE_SCHEMES = {**dict.fromkeys(("http", "https", "tftp", "s3"), (2, 0)), "gs": (3, 2), "arn": (3, 4)}
 _HASHES = {"sha512": ((2, 0), 128), "sha256": ((3, 1), 64)}
 _MOST_UNPACKED = 4 << 20
 AS_DATA_URL = "write data:, and then the text with URL escapes, or data:;base64, and then its base64"
@@ -54,7 +54,7 @@ def source_problems(resource: Object, version: Version, path: Path) -> Iterator[
 def _url_problem(source: str, version: Version) -> tuple[str, str] | None:
     scheme = scheme_of(source)
     if scheme != "data":
-        known = version >= _SCHEMES.get(scheme, (9, 9)) and not re.search(r"[\x00-\x1f\x7f]", source)
+        known = version >= REMOTE_SCHEMES.get(scheme, (9, 9)) and not re.search(r"[\x00-\x1f\x7f]", source)
         return None if known else ("a source is no URL that Ignition takes", AS_DATA_URL)
     if not (head := _HEAD.match(source)):
         return "a data URL lacks its comma, or has a malformed media type before it", AS_DATA_URL

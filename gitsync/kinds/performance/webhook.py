@@ -15,7 +15,7 @@ from gitsync.model.objects import Object, Path, dig, mapping, mappings
 CPU_SETS = ("reserved", "isolated", "offlined", "shared", "ovsDpdk")
 TOPOLOGY_POLICIES = ("none", "best-effort", "restricted", "single-numa-node")
 # The sizes of huge pages, by architecture and kernel page size.
-PAGE_SIZES = {
+PAGE_SIZES: dict[str, dict[str, tuple[str, ...]]] = {
     "amd64": {"4k": ("2M", "1G")},
     "arm64": {"4k": ("64k", "2M", "32M", "1G"), "64k": ("2M", "512M", "16G")},
 }

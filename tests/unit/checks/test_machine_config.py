@@ -26,7 +26,7 @@ def unit(**fields):
             "no URL",
         ),
         (
-            ignition(storage={"files": [{"path": "/a", "mode": "0644"}]}),
+            ignition(storage={"files": [{"path": "/a", "mode": "0644", "contents": {"source": "data:,"}}]}),
             "error",
             "bad-ignition",
             "whole number",

@@ -132,7 +132,7 @@ def test_every_mistake_in_one_run(offline):
         "targets.yaml": [
             *(config_map(name, performance(name)) for name in ("fast", "faster")),
             config_map("plain", tuned("plain", priority=10)),
-            *(config_map(f"c{n}", "# empty", key="config") for n in range(11)),
+            *(config_map(f"c{n}", "\n", key="config") for n in range(11)),
         ],
         "kata.yaml": f"""{KATA}metadata: {{name: a}} <-- error second-kataconfig | also b | keep one
 spec:

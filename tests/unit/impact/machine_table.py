@@ -219,7 +219,7 @@ POOL_CONFIG = [
         [kubelet({"matchLabels": {f"{NODE_ROLE}worker": ""}})],
         [],
     ),
-    S("an empty selector matches nothing", [], [kubelet({})], []),
+    S("an empty selector matches nothing", [], [kubelet({})], [], errors=("bad-selector",)),
     S(
         "worker's kubelet config may reach custom pools",
         [],

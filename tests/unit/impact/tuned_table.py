@@ -532,7 +532,12 @@ PERFORMANCE = [
     S("created", [], [FAST], REBOOT),
     S("removed", [FAST], [], REBOOT),
     S("other CPUs", [FAST], [performance(cpu={"reserved": "0-3", "isolated": "4-7"})], REBOOT),
-    S("hugepages", [FAST], [performance(hugepages={"pages": [{"size": "1G", "count": 4}]})], REBOOT),
+    S(
+        "hugepages",
+        [FAST],
+        [performance(hugepages={"defaultHugepagesSize": "1G", "pages": [{"size": "1G", "count": 4}]})],
+        REBOOT,
+    ),
     S(
         "IRQ balancing reaches only the Tuned",
         [FAST],
