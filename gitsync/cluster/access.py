@@ -1,17 +1,21 @@
 """Finds the address of an API server, and the credentials for it."""
 
 import importlib
+import logging
 import os
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from gitsync.cluster import route
 from gitsync.model.errors import InputError
 from gitsync.runtime.secrets import keep_secret
 
+log = logging.getLogger(__name__)
 _POOL_SIZE = 16
 
 
@@ -40,21 +44,32 @@ def pod_namespace() -> str | None:
         return None
 
 
+class Client(NamedTuple):
+    """A kubernetes ApiClient, and the headers that each of its requests needs besides."""
+
+    api: Any
+    headers: list[tuple[str, str]]
+
+
 @dataclass(frozen=True)
 class Access:
     """As kubectl decides: a kubeconfig if there is one, else the pod's own ServiceAccount."""
 
     kubeconfig: str | None = None
     context: str | None = None
+    warned: set[str] = field(default_factory=set, compare=False)  # servers known to go unchecked
 
-    def client(self) -> Any:
-        """A new kubernetes ApiClient, with credentials read afresh."""
+    def client(self) -> Client:
+        """A new client, with credentials read afresh."""
         from kubernetes import client
 
-        settings = client.Configuration()
+        from gitsync.cluster import kubeconfig
+
+        settings, headers = client.Configuration(), []
+        settings.proxy = None
         files = self.kubeconfig or os.environ.get("KUBECONFIG") or os.path.expanduser("~/.kube/config")
-        if any(os.path.exists(file) for file in files.split(os.pathsep)):
-            self._from_kubeconfig(settings, files)
+        if from_file := any(os.path.exists(file) for file in files.split(os.pathsep)):
+            headers = kubeconfig.load(files, self.context, settings)
         elif _in_pod() and not (self.kubeconfig or self.context):
             self._from_pod(settings)
         else:
@@ -64,21 +79,31 @@ class Access:
         # The client would resend a PUT or DELETE by itself, and wait without regard to our deadline.
         settings.retries = False
         settings.connection_pool_maxsize = _POOL_SIZE
-        return client.ApiClient(settings)
-
-    def _from_kubeconfig(self, settings: Any, files: str) -> None:
-        from kubernetes import config
-
+        if not settings.verify_ssl:
+            self._warn_unchecked(settings.host)
+        context = route.take_tls(settings)
         try:
-            config.load_kube_config(files, self.context, settings, persist_config=False)
-        except Exception as error:
-            # A YAML error quotes the file, and the file holds credentials.
-            known = isinstance(error, config.ConfigException | OSError)
-            cause = f"cannot use the kubeconfig {files}: {error if known else 'it is not well formed'}"
-            if self.context and f"name {self.context} in" in str(error):
-                cause = f"the kubeconfig {files} has no context {self.context!r}"
-            fix = "`kubectl config get-contexts` shows what it has; --context picks another"
+            # A pod's own API server is an IP address, which NO_PROXY rarely covers.
+            if from_file:
+                route.choose_proxy(settings)
+            api = client.ApiClient(settings)
+        except (ValueError, ImportError):
+            cause = f"cannot use the address {settings.host}, or the proxy for it"
+            fix = "check the kubeconfig and HTTPS_PROXY; a proxy must be an http:// or https:// URL"
             raise InputError(cause, fix, rule="bad-kubeconfig") from None
+        api.rest_client.pool_manager.connection_pool_kw["ssl_context"] = context
+        return Client(api, headers)
+
+    def _warn_unchecked(self, host: str) -> None:
+        """Once, in place of urllib3's warning for each request."""
+        from urllib3.exceptions import InsecureRequestWarning
+
+        warnings.filterwarnings("ignore", category=InsecureRequestWarning)
+        if host not in self.warned:
+            self.warned.add(host)
+            log.warning(
+                "the certificate of %s is not checked: the kubeconfig says insecure-skip-tls-verify", host
+            )
 
     def _from_pod(self, settings: Any) -> None:
         from kubernetes.config import ConfigException, incluster_config
@@ -90,5 +115,3 @@ class Access:
         except (ConfigException, OSError) as error:
             cause = f"cannot use the pod's ServiceAccount: {error}"
             raise InputError(cause, "check its mount, or pass --kubeconfig", rule="bad-kubeconfig") from None
-        # HTTPS_PROXY is meant for Git. The API server is an IP address, which NO_PROXY rarely covers.
-        settings.proxy = None

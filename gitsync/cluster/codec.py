@@ -9,6 +9,7 @@ import base64
 import gzip
 import hashlib
 import json
+import re
 import zlib
 from collections.abc import Hashable, Mapping
 from functools import cache
@@ -25,6 +26,7 @@ _WITHOUT = {
     "record": "the next pass starts a new record and prunes nothing",
     "control": "that drops any suspension and approval",
 }
+_NAME = re.compile(r"(.+)-(record|control)(-[0-9a-f]{16})?")
 _PLAIN, _PART = 256 << 10, 900 << 10
 
 
@@ -52,6 +54,12 @@ def record_name(instance: Instance) -> str:
 
 def control_name(instance: Instance) -> str:
     return f"{instance.name}-control"
+
+
+def role_of(name: str) -> tuple[str, str] | None:
+    """The instance and the role of a ConfigMap with this name, if it may be one of gitsync's own."""
+    found = _NAME.fullmatch(name)
+    return (found[1], "part" if found[3] else found[2]) if found else None
 
 
 def _config_map(instance: Instance, name: str, role: str, **content: Object) -> Object:

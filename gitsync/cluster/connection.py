@@ -9,10 +9,10 @@ from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from gitsync.cluster.access import Access
+from gitsync.cluster.access import Access, Client
 from gitsync.kinds.kind import Resource
 from gitsync.kinds.table import RESOURCES
-from gitsync.model.errors import ClusterError
+from gitsync.model.errors import ClusterError, Stopped
 from gitsync.model.objects import Object, Ref
 from gitsync.model.version import VERSION
 from gitsync.runtime.deadline import Deadline
@@ -20,6 +20,7 @@ from gitsync.runtime.secrets import redact
 
 ATTEMPTS = 5
 _TIMEOUTS = (10, 60)
+_PIECE = 1 << 16
 _LONGEST_PAUSE = 30
 _LONGEST_MESSAGE = 600
 # The server reads an apply as YAML, which alters these characters and refuses escaped surrogates.
@@ -58,7 +59,7 @@ class Connection:
 
     def __init__(self, access: Access) -> None:
         self._access = access
-        self._client: Any = None
+        self._client: Client | None = None
         self._lock = threading.Lock()
         self._skew = timedelta(0)
 
@@ -69,7 +70,7 @@ class Connection:
     def close(self) -> None:
         client, self._client = self._client, None
         if client is not None:
-            client.rest_client.pool_manager.clear()
+            client.api.rest_client.pool_manager.clear()
 
     def request(
         self,
@@ -81,6 +82,7 @@ class Connection:
         body: Any = None,
         content_type: str = "application/json",
         fence: Callable[[], None] | None = None,
+        accept: str = "application/json",
     ) -> Object:
         """`what` is as in "listing nodes". Only a read is repeated when its fate is unknown.
 
@@ -91,7 +93,7 @@ class Connection:
             text = json.dumps(body, ensure_ascii=False, allow_nan=False)
             data = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
         headers = {
-            "Accept": "application/json",
+            "Accept": accept,
             "Content-Type": content_type,
             "User-Agent": f"gitsync/{VERSION}",
         }
@@ -102,7 +104,7 @@ class Connection:
                 fence()
             try:
                 reply = deadline.call(
-                    lambda: self._send(method, path, query or {}, headers, data, what), what
+                    lambda: self._send(method, path, query or {}, headers, data, what, deadline), what
                 )
                 return _decoded(reply, what)
             except ClusterError as error:
@@ -133,13 +135,13 @@ class Connection:
         headers: dict[str, str],
         data: Any,
         what: str,
+        deadline: Deadline,
     ) -> _Reply:
         import urllib3
 
-        with self._lock:
-            client = self._client = self._client or self._access.client()
+        client, impersonation = self._connected(deadline, what)
         try:
-            request = client.param_serialize(
+            _, url, given, body, _ = client.param_serialize(
                 method,
                 path,
                 query_params=list(query.items()),
@@ -148,8 +150,9 @@ class Connection:
                 auth_settings=["BearerToken"],
             )
             sent = datetime.now(UTC)
-            response = client.call_api(*request, _request_timeout=_TIMEOUTS)
-            reply = _Reply(response.status, response.response.headers, response.read())
+            repeatable = urllib3.HTTPHeaderDict([*given.items(), *impersonation])
+            response = client.call_api(method, url, repeatable, body, _request_timeout=_TIMEOUTS).response
+            reply = _Reply(response.status, response.headers, _body(response, deadline, what))
         except Exception as error:
             # The client turns TLS failures into an ApiException of its own, without a status.
             if (
@@ -165,6 +168,17 @@ class Connection:
         self._set_clock(reply.headers.get("Date", ""), sent)
         return reply
 
+    def _connected(self, deadline: Deadline, what: str) -> Client:
+        # A credential plugin may hang while it has the lock.
+        while not self._lock.acquire(timeout=pause(0)):
+            deadline.check(what)
+        try:
+            client = self._client = self._client or self._access.client()
+        finally:
+            self._lock.release()
+        deadline.check(what)
+        return client
+
     def _set_clock(self, date: str, sent: datetime) -> None:
         """The header has whole seconds, and was set during the request. That only bounds the skew."""
         try:
@@ -173,6 +187,21 @@ class Connection:
         except (ValueError, TypeError):
             return
         self._skew = min(max(self._skew, least), most)
+
+
+def _body(response: Any, deadline: Deadline, what: str) -> bytes:
+    """Read piece by piece, so that an answer that trickles in does not keep its thread past the deadline."""
+    pieces = []
+    try:
+        while piece := response.read1(_PIECE):
+            deadline.check(what)
+            pieces.append(piece)
+    except Stopped:
+        response.close()
+        raise
+    finally:
+        response.release_conn()
+    return b"".join(pieces)
 
 
 def _decoded(reply: _Reply, what: str) -> Object:

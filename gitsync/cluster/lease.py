@@ -13,9 +13,11 @@ from gitsync.model.errors import ClusterError, GitsyncError
 from gitsync.model.objects import Object, mapping
 from gitsync.model.record import Instance
 from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.threads import ThreadPool
 
 log = logging.getLogger(__name__)
 LEASES = Resource("Lease", "coordination.k8s.io/v1", "leases", namespaced=True)
+_RENEW_AFTER = 1 / 4  # of its duration
 Get = Callable[[Deadline], Object | None]
 # Replaces the object of the version that it names, or creates one that names none. Raises 409 otherwise.
 Put = Callable[[Object, Deadline], Object]
@@ -67,7 +69,7 @@ class Lease:
         if other := holder(found, now()):
             raise Busy(f"{other} holds the Lease")
         self.last_held = renewed(found)
-        self._seconds, self._get, self._put, self._now = seconds, get, put, now
+        self.seconds, self._get, self._put, self._now = seconds, get, put, now
         self._lock, self._over = threading.Lock(), threading.Event()
         self._confirmed = 0.0
         spec = {
@@ -89,8 +91,7 @@ class Lease:
             if error.status == 409:
                 raise Busy("another process took the Lease first") from None
             raise
-        self._keeper = threading.Thread(target=self._keep, daemon=True)
-        self._keeper.start()
+        _KEEPER.add(self)
 
     def _renew(self, deadline: Deadline, **changes: str) -> None:
         # Counted from before the request: an answer may have waited while this process was stopped.
@@ -108,10 +109,10 @@ class Lease:
 
     def check(self, deadline: Deadline, *, within: float = 1 / 2) -> None:
         """Returns only if no more than this part of the Lease's time has run."""
-        while _uptime() - self._confirmed > self._seconds * within:
+        while _uptime() - self._confirmed > self.seconds * within:
             with self._lock:
                 try:
-                    if _uptime() - self._confirmed > self._seconds * within:
+                    if _uptime() - self._confirmed > self.seconds * within:
                         self._renew(deadline)
                 except ClusterError as error:
                     if error.status not in (404, 409):
@@ -119,17 +120,56 @@ class Lease:
                     cause = "the Lease has passed to another process, so this one writes no more"
                     raise LeaseLost(cause, "its holder carries on") from None
 
-    def _keep(self) -> None:
-        while not self._over.wait(self._seconds / 8):
-            try:
-                self.check(Deadline(self._seconds / 4, self._over), within=1 / 4)
-            except GitsyncError as error:
-                log.debug("could not renew the Lease: %s", error)
+    @property
+    def due(self) -> bool:
+        """Whether it is time to renew, and nothing is doing so."""
+        return _uptime() - self._confirmed > self.seconds * _RENEW_AFTER and not self._lock.locked()
+
+    def keep(self) -> None:
+        try:
+            self.check(Deadline(self.seconds / 4, self._over), within=_RENEW_AFTER)
+        except GitsyncError as error:
+            log.debug("could not renew the Lease: %s", error)
 
     def release(self, deadline: Deadline) -> None:
         self._over.set()
-        self._keeper.join()
+        _KEEPER.remove(self)
         try:
-            self._renew(deadline, holderIdentity="")
+            with self._lock:
+                self._renew(deadline, holderIdentity="")
         except GitsyncError as error:
-            log.warning("could not free the Lease; it expires within %ds: %s", self._seconds, error.cause)
+            log.warning("could not free the Lease; it expires within %ds: %s", self.seconds, error.cause)
+
+
+class _Keeper:
+    """The one thread that sees to the renewal of all Leases. It runs while any is held."""
+
+    def __init__(self) -> None:
+        self._leases: tuple[Lease, ...] = ()
+        self._lock, self._renewals = threading.Lock(), ThreadPool(8)
+        self._running: tuple[threading.Thread, threading.Event] | None = None
+
+    def add(self, lease: Lease) -> None:
+        with self._lock:
+            self._leases += (lease,)
+            if not self._running:
+                stop = threading.Event()
+                self._running = threading.Thread(target=self._run, args=(stop,), daemon=True), stop
+                self._running[0].start()
+
+    def remove(self, lease: Lease) -> None:
+        with self._lock:
+            self._leases = tuple(other for other in self._leases if other is not lease)
+            if self._running and not self._leases:
+                (thread, stop), self._running = self._running, None
+                stop.set()
+                thread.join()
+
+    def _run(self, stop: threading.Event) -> None:
+        while not stop.wait(min((lease.seconds for lease in self._leases), default=1) / 8):
+            for lease in self._leases:
+                if lease.due:
+                    self._renewals.start(lease.keep, patience=lease.seconds / 4)
+
+
+_KEEPER = _Keeper()

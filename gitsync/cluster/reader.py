@@ -1,15 +1,17 @@
 """Reads a cluster by paged LIST. It sends nothing but GET."""
 
 import sys
-from collections.abc import Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from typing import Any
 
 from gitsync.cluster import codec
 from gitsync.cluster.access import Access
-from gitsync.cluster.connection import ATTEMPTS, Connection, path_of, ref_path
+from gitsync.cluster.connection import Connection, path_of, ref_path
 from gitsync.cluster.lease import LEASES
+from gitsync.cluster.listing import list_objects
 from gitsync.cluster.stored import Stored
 from gitsync.kinds.kind import Kind, Resource
 from gitsync.kinds.schema import essentials
@@ -19,8 +21,8 @@ from gitsync.model.live import LiveState
 from gitsync.model.objects import Object, Ref, dig, mapping, mappings
 from gitsync.model.record import Instance
 from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.threads import concurrently
 
-_PAGE = "500"
 _AT_ONCE = 4
 _DEFINITIONS = Resource("CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions")
 _METADATA = ("name", "namespace", "uid", "resourceVersion", "generation", "labels", "deletionTimestamp")
@@ -77,44 +79,26 @@ class Reader:
             path_of(LEASES, self.instance.namespace, self.instance.name), "the Lease", deadline
         )
 
-    def _list(
-        self, resource: Resource, namespace: str, deadline: Deadline, *, raw: bool = False
-    ) -> list[Object]:
-        what = f"listing {resource.qualified}" + (f" in {namespace}" if namespace else "")
-        query = {"limit": _PAGE, **({"labelSelector": resource.selector} if resource.selector else {})}
-        found: list[Object] = []
-        token, restarts = "", 0
-        while True:
-            try:
-                more = {"continue": token} if token else {}
-                page = self._connection.request(
-                    "GET", path_of(resource, namespace), what, deadline, query | more
-                )
-            except ClusterError as error:
-                restarts += 1
-                if error.status != 410 or restarts == ATTEMPTS:
-                    raise
-                # The snapshot that the pages came from has expired. Pages of two would not add up.
-                found, token = [], ""
-                continue
-            if "items" not in page:
-                raise ClusterError(f"{what}: the answer is no list", "check that this is an API server")
-            found += [item if raw else _condensed(resource, item) for item in page["items"] or ()]
-            if not (token := dig(page, "metadata", "continue")):
-                return found
-
     def stored(self, deadline: Deadline) -> Stored:
-        resource = replace(KINDS["ConfigMap"], selector=codec.ROLE)
-        found = self._list(resource, self.instance.namespace, deadline, raw=True)
+        # Not by label: whoever tidies labels away would lift a suspension.
+        found = list_objects(
+            self._connection,
+            KINDS["ConfigMap"],
+            self.instance.namespace,
+            deadline,
+            lambda item: item if codec.role_of(item["metadata"]["name"]) else None,
+        )
         return Stored(self.instance, {item["metadata"]["name"]: item for item in found})
 
     def _objects(
         self, name: str, namespaces: Collection[str], deadline: Deadline
     ) -> dict[Ref, Object] | ClusterError:
         resource = RESOURCES[name]
+        keep = partial(_condensed, resource)
         places = [resource.home] if resource.home else sorted(namespaces) if resource.namespaced else [""]
         try:
-            items = [item for namespace in places for item in self._list(resource, namespace, deadline)]
+            lists = (list_objects(self._connection, resource, each, deadline, keep) for each in places)
+            items = [item for found in lists for item in found]
         except ClusterError as error:
             if error.status not in (403, 404):
                 raise
@@ -153,18 +137,20 @@ class Reader:
 
         A missing CRD or right is an error for a `required` kind, and is noted for any other.
         """
-        names = sorted(set(kinds) - live.read - live.unknown.keys())
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
-            lists = {name: pool.submit(self._objects, name, namespaces, deadline) for name in names}
-            shapes = {name: pool.submit(self._schema, KINDS[name], deadline) for name in sorted(schemas)}
+        names, shaped = sorted(set(kinds) - live.read - live.unknown.keys()), sorted(schemas)
+        reads: list[Callable[[], Any]] = [
+            partial(self._objects, name, namespaces, deadline) for name in names
+        ]
+        reads += [partial(self._schema, KINDS[name], deadline) for name in shaped]
+        answers = concurrently(lambda read: read(), reads, _AT_ONCE)
         objects, read, missing, unknown = (
             dict(live.objects),
             set(live.read),
             set(live.missing),
             dict(live.unknown),
         )
-        for name, future in lists.items():
-            found, qualified = future.result(), RESOURCES[name].qualified
+        for name, found in zip(names, answers, strict=False):
+            qualified = RESOURCES[name].qualified
             if isinstance(found, dict):
                 objects |= found
                 read.add(name)
@@ -179,7 +165,7 @@ class Reader:
                 )
         known = {
             **live.schemas,
-            **{name: schema for name, future in shapes.items() if (schema := future.result())},
+            **{name: schema for name, schema in zip(shaped, answers[len(names) :], strict=True) if schema},
         }
         return replace(
             live,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from gitsync.cluster import codec
 from gitsync.kinds.table import KINDS
 from gitsync.model.errors import ClusterError
-from gitsync.model.objects import Object, Ref, labels
+from gitsync.model.objects import Object, Ref
 from gitsync.model.record import Control, Instance, Record
 
 
@@ -27,15 +27,14 @@ class Stored:
         return codec.read_control(found) if found else Control()
 
     def parts(self) -> list[str]:
-        wanted = {codec.ROLE: "part", codec.OWNER: self.instance.name}
-        return [name for name, found in self.maps.items() if wanted.items() <= labels(found).items()]
+        return [name for name in self.maps if codec.role_of(name) == (self.instance.name, "part")]
 
     def claimed(self) -> dict[Ref, str]:
         """What the records of other instances list. Some kinds get no mark, and an operator may wipe one."""
         found: dict[Ref, str] = {}
-        for head in self.maps.values():
-            owner = labels(head).get(codec.OWNER)
-            if labels(head).get(codec.ROLE) == "record" and owner != self.instance.name:
+        for head_name, head in self.maps.items():
+            owner, role = codec.role_of(head_name) or ("", "")
+            if role == "record" and owner != self.instance.name:
                 # Its owner will complain of a damaged record. That is no reason to stop this instance.
                 with suppress(ClusterError):
                     refs = (entry.ref for entry in codec.read_record(head, self.maps).objects)

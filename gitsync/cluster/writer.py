@@ -16,7 +16,7 @@ from gitsync.cluster.stored import Stored
 from gitsync.kinds.kind import Resource
 from gitsync.kinds.table import KINDS
 from gitsync.model.errors import ClusterError
-from gitsync.model.objects import Object, Ref, dig, labels
+from gitsync.model.objects import Object, Ref, dig
 from gitsync.model.record import Control, Instance, Record
 from gitsync.model.write import MANAGER, Write
 from gitsync.runtime.deadline import Deadline
@@ -94,9 +94,6 @@ class Writer:
                     _content(found, key) == _content(obj, key) for key in ("spec", "data", "binaryData")
                 ):
                     return found
-                if found and resource is _CONFIG_MAPS and codec.ROLE not in labels(found):
-                    # Without its label, no LIST finds it.
-                    raise codec.damaged(found) from None
                 if error.status == 409:
                     raise
             deadline.sleep(pause(attempt), f"writing {what}")

@@ -7,9 +7,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from gitsync.model.errors import Stopped
+from gitsync.runtime.threads import ThreadPool
 
 T = TypeVar("T")
 _GLANCE = 0.1
+# More than can be asked for at once, as work that was abandoned takes a while to notice.
+_CALLS = ThreadPool(48)
 
 
 class Deadline:
@@ -49,8 +52,8 @@ class Deadline:
             except BaseException as error:
                 failures.append(error)
 
-        thread = threading.Thread(target=guarded, daemon=True)
-        thread.start()
+        while not (thread := _CALLS.start(guarded, patience=_GLANCE)):
+            self.check(what)
         while True:
             thread.join(_GLANCE)
             if not thread.is_alive():

@@ -7,6 +7,7 @@ from gitsync.kinds.table import KINDS
 from gitsync.model.desired import Desired, DesiredState
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Ref
+from gitsync.source.expansion import check_expansion
 from gitsync.source.files.texts import check_totals
 from gitsync.source.library import Tuning, expand
 from gitsync.source.manifests.parse import Manifests
@@ -35,6 +36,7 @@ def assemble(
     if library:
         findings += expand(objects, library)
     check_totals(objects=len(objects))
+    check_expansion(objects.values())
     return DesiredState(objects, frozenset(skipped)), findings
 
 

@@ -1,9 +1,7 @@
 """Which clusters a command is for, and the reader and writer of each."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import Self
 
 from gitsync.cluster.access import Access
 from gitsync.cluster.reader import Reader
@@ -13,17 +11,9 @@ from gitsync.model.errors import InputError
 from gitsync.model.findings import did_you_mean
 from gitsync.model.record import Instance
 from gitsync.model.words import listed
+from gitsync.runtime.threads import concurrently
 
-T = TypeVar("T")
-R = TypeVar("R")
-_AT_ONCE = 8
-
-
-def concurrently(work: Callable[[T], R], items: Sequence[T], most: int = _AT_ONCE) -> list[R]:
-    if len(items) < 2 or most < 2:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(most) as pool:
-        return list(pool.map(work, items))
+__all__ = ["Clusters", "concurrently"]
 
 
 @dataclass
@@ -37,6 +27,7 @@ class Clusters:
     names: tuple[str, ...] = ()
     shard: tuple[int, int] | None = None
     lease_seconds: int = 30
+    _warned: set[str] = field(default_factory=set)
     _readers: dict[str | None, Reader] = field(default_factory=dict)
     _writers: dict[str | None, Writer] = field(default_factory=dict)
 
@@ -81,12 +72,12 @@ class Clusters:
         """--context stands for the chosen cluster's context, never for another's."""
         context = (self.context if chosen else None) or cluster.context
         if context not in self._readers:
-            self._readers[context] = Reader(Access(self.kubeconfig, context), self.instance)
+            self._readers[context] = Reader(Access(self.kubeconfig, context, self._warned), self.instance)
         return self._readers[context]
 
     def writer(self, cluster: ClusterConfig) -> Writer:
         context = self.context or cluster.context
         if context not in self._writers:
-            access = Access(self.writer_kubeconfig or self.kubeconfig, context)
+            access = Access(self.writer_kubeconfig or self.kubeconfig, context, self._warned)
             self._writers[context] = Writer(access, self.instance, self.lease_seconds)
         return self._writers[context]

@@ -22,11 +22,20 @@ rules:
     resources: [nodes]
     verbs: [list]
   - apiGroups: [machineconfiguration.openshift.io]
-    resources: [machineconfigpools]
+    resources: [machineconfigpools, machineosconfigs]
     verbs: [list]
   - apiGroups: [operator.openshift.io]
     resources: [machineconfigurations, kubeapiservers, kubecontrollermanagers]
     verbs: [list]
+  # The OpenShift release, on which a change's effect depends.
+  - apiGroups: [config.openshift.io]
+    resources: [clusterversions]
+    verbs: [get, list]
+  # Its UID is how a record knows its cluster.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
   # The cluster's own schemas: known fields, and defaults that are not drift.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

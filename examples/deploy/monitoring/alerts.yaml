@@ -64,11 +64,20 @@ spec:
 
         - alert: GitsyncCronStale
           expr: |
-            time() - (
-              max by (namespace, cronjob) (kube_cronjob_status_last_successful_time{namespace="gitsync"})
-              or max by (namespace, cronjob) (kube_cronjob_created{namespace="gitsync"})
-            ) > 1800
+            time() - max by (namespace, cronjob) (kube_cronjob_status_last_successful_time{namespace="gitsync"})
+            > 1800
           labels: {severity: critical}
           annotations:
             summary: CronJob {{ $labels.cronjob }} has not succeeded for 30 minutes.
+            description: The last pod's termination message says why it failed.
+
+        # Not by kube_cronjob_created, which OpenShift's kube-state-metrics does not export.
+        - alert: GitsyncCronStale
+          expr: |
+            max by (namespace, cronjob) (kube_cronjob_info{namespace="gitsync"})
+            unless on (namespace, cronjob) kube_cronjob_status_last_successful_time
+          for: 30m
+          labels: {severity: critical, succeeded: never}
+          annotations:
+            summary: CronJob {{ $labels.cronjob }} has never succeeded.
             description: The last pod's termination message says why it failed.

@@ -2,7 +2,9 @@
 
 import base64
 import zlib
-from typing import Any
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from gitsync.kinds.views import Branch, Leaf, keyed, reshaped, without
@@ -13,18 +15,33 @@ from gitsync.runtime.secrets import MASK
 # "digest:<of the meaning>:<of the exact text>" stands in for content that a snapshot leaves out.
 _DIGEST = "digest:"
 _LARGEST = 4 << 20
+_LARGEST_SHOWN = 256 << 10  # of a packed file
 
 
-def _decoded(contents: Object) -> str | None:
-    """The text of a `data:` URL; None for a remote, binary, huge or damaged one."""
-    source = contents.get("source") or "data:,"
+class _Content(NamedTuple):
+    """`meaning` is a digest of the text. `text` is None where there is none to show."""
+
+    meaning: str
+    text: str | None = None
+
+
+def _payload(source: Any) -> bytes | None:
+    """The bytes of a `data:` URL; None for a remote or damaged one."""
     if not isinstance(source, str) or not source.startswith("data:") or "," not in source:
         return None
     head, _, payload = source.partition(",")
     try:
         data = unquote_to_bytes(payload)
-        if head.endswith(";base64"):
-            data = base64.b64decode(data)
+        return base64.b64decode(data) if head.endswith(";base64") else data
+    except ValueError:
+        return None
+
+
+def _decoded(contents: Object) -> str | None:
+    """The text of a `data:` URL; None for a remote, binary, huge or damaged one."""
+    if (data := _payload(contents.get("source") or "data:,")) is None:
+        return None
+    try:
         if contents.get("compression") == "gzip":
             unpacker = zlib.decompressobj(wbits=31)
             data = unpacker.decompress(data, _LARGEST)
@@ -35,15 +52,46 @@ def _decoded(contents: Object) -> str | None:
         return None
 
 
-def _digest(meaning: Any, exact: Any) -> Any:
+def _read(contents: Object) -> _Content:
+    text = _decoded(contents)
+    stored = [contents.get("source"), contents.get("compression")]
+    return _Content(fingerprint(stored if text is None else text), text)
+
+
+@lru_cache(maxsize=256)
+def _read_packed(source: str) -> _Content:
+    """A plan looks at each file many times, and a packed one can be a thousand times its size."""
+    found = _read({"source": source, "compression": "gzip"})
+    return found if len(found.text or "") <= _LARGEST_SHOWN else _Content(found.meaning)
+
+
+def _content(contents: Object) -> _Content:
+    source = contents.get("source")
+    return (
+        _read_packed(source)
+        if contents.get("compression") == "gzip" and isinstance(source, str)
+        else _read(contents)
+    )
+
+
+def unpacked_size(value: Any, room: int) -> int:
+    """What the gzip sources anywhere in a config unpack to. Counting stops once that is more than `room`."""
+    size = 0
+    if isinstance(value, dict) and value.get("compression") == "gzip":
+        data, unpacker = _payload(value.get("source")) or b"", zlib.decompressobj(wbits=31)
+        with suppress(zlib.error):
+            while size <= room and (piece := unpacker.decompress(data, _LARGEST_SHOWN)):
+                size, data = size + len(piece), unpacker.unconsumed_tail
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        size += unpacked_size(item, room - size)
+    return size
+
+
+def _digest(exact: Any, meaning: str = "") -> Any:
+    """`meaning` is needed where other text can mean the same."""
     if isinstance(exact, str) and exact.startswith(_DIGEST):
         return exact
-    return f"{_DIGEST}{fingerprint(meaning)}:{fingerprint(exact)}"
-
-
-def _meaning(contents: Object) -> Any:
-    text = _decoded(contents)
-    return [contents.get("source"), contents.get("compression")] if text is None else text
+    return f"{_DIGEST}{meaning or fingerprint(exact)}:{fingerprint(exact)}"
 
 
 def _shown(path: str, text: str | None, digest: str, stored: Any) -> Leaf:
@@ -59,13 +107,14 @@ def _contents_view(path: str, contents: Any) -> Any:
     if not isinstance(contents, dict):
         return Leaf(MASK, contents)
     source = contents.get("source")
-    leaf = _shown(path, _decoded(contents), _digest(_meaning(contents), source), source)
+    content = _content(contents)
+    leaf = _shown(path, content.text, _digest(source, content.meaning), source)
     rest = {key: value for key, value in without(contents, "source", "compression").items() if value}
     return Leaf(leaf.value, [leaf.identity, rest])
 
 
 def _text_view(name: str, text: Any) -> Leaf:
-    return _shown(name, text if isinstance(text, str) else None, _digest(text, text), text)
+    return _shown(name, text if isinstance(text, str) else None, _digest(text), text)
 
 
 def _file_view(path: str, file: Object) -> Branch:
@@ -81,7 +130,9 @@ def _file_view(path: str, file: Object) -> Branch:
     )
     # A node compares files as they are written, so the same text in another encoding is a change.
     parts = [part for part in (mapping(file, "contents"), *mappings(file, "append")) if part.get("source")]
-    if exact := [[_digest(_meaning(part), part["source"]), part.get("compression") or ""] for part in parts]:
+    if exact := [
+        [_digest(part["source"], _content(part).meaning), part.get("compression") or ""] for part in parts
+    ]:
         shown["encoding"] = Leaf(fingerprint(exact)[:8], exact, fallback=True)
     return Branch(shown, heading=f"file {path}")
 
@@ -96,7 +147,7 @@ def _unit_view(name: str, unit: Object, title: str = "unit") -> Branch:
 
 
 def _user_view(name: str, user: Object) -> Branch:
-    shown = reshaped(without(user, "name"), passwordHash=lambda value: Leaf(MASK, _digest(value, value)))
+    shown = reshaped(without(user, "name"), passwordHash=lambda value: Leaf(MASK, _digest(value)))
     return Branch(shown, heading=f"user {name}")
 
 
@@ -122,9 +173,9 @@ def digested(value: Any, key: str = "") -> Any:
     if isinstance(value, dict):
         found = {name: digested(item, name) for name, item in value.items()}
         if isinstance(value.get("source"), str):
-            found["source"] = _digest(_meaning(value), value["source"])
+            found["source"] = _digest(value["source"], _content(value).meaning)
         return found
-    return _digest(value, value) if key in ("contents", "passwordHash", "value") and value else value
+    return _digest(value) if key in ("contents", "passwordHash", "value") and value else value
 
 
 def credential_in(config: Any) -> str | None:

@@ -6,13 +6,14 @@ is checked here, and only the files found here are handed to it.
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from gitsync.model.errors import InputError
-from gitsync.model.limits import FILE_BYTES, TOTAL_BYTES
+from gitsync.model.limits import FILE_BYTES, KUSTOMIZATIONS_USED, OBJECTS, TOTAL_BYTES
 from gitsync.model.objects import Path
 from gitsync.runtime.text import decode
 from gitsync.source.files.listing import KUSTOMIZATIONS, joined, with_parents
@@ -21,6 +22,7 @@ from gitsync.source.files.tree import EntryKind, Tree
 from gitsync.yaml.reader import Document, read_documents
 
 _MOST_DEPTH = 50
+_MOST = {"kustomizations": KUSTOMIZATIONS_USED, "objects": OBJECTS, "bytes": TOTAL_BYTES}
 _URL = re.compile(r"(?i)git::|[a-z][a-z0-9+.-]*:/|[^/]*@[^/]*:|github\.com[/:]")
 _BUILT_IN = re.compile(r"(?!Helm)\w+(Transformer|Generator)")
 
@@ -146,6 +148,13 @@ def inputs_of(files: Files, kustomization: str) -> Inputs:
     walk = _Walk(files)
     try:
         walk.kustomization(kustomization, None, 0)
+        if over := next((unit for unit, most in _MOST.items() if walk.work[unit] > most), None):
+            raise InputError(
+                f"this build has more than the limit of {_MOST[over]:,} {over}, counting each use of a base",
+                "use each base fewer times, or split the overlay",
+                rule="source-too-large",
+                file=kustomization,
+            )
     except InputError as problem:
         walk.found.problems.append(problem)
     return walk.found
@@ -157,12 +166,16 @@ class _Walk:
     def __init__(self, files: Files) -> None:
         self.files = files
         self.found = Inputs()
-        self.seen: set[tuple[str, str | None]] = set()
+        # kustomize builds a base anew each time it is named, so a few small files can ask for millions.
+        self.work: Counter[str] = Counter()
+        self.seen: dict[tuple[str, str | None], Counter[str]] = {}
 
     def kustomization(self, file: str, user: str | None, depth: int) -> None:
         if (file, user) in self.seen:
+            self.work += self.seen[file, user]
             return
-        self.seen.add((file, user))
+        self.seen[file, user], before = Counter(), self.work.copy()
+        self.work.update(kustomizations=1, bytes=self.files.entries[file].size)
         self.found.files.add(file)
         if depth > _MOST_DEPTH:
             raise InputError(
@@ -181,6 +194,7 @@ class _Walk:
                     self.found.problems.append(_no_plugins(here, f"in a folder of transformers, {key!r} is"))
             self.follow_all(_mentions(file, document, _KUSTOMIZATION), posixpath.dirname(file), user, depth)
         self.found.kustomizations.append(file)
+        self.seen[file, user] = self.work - before
 
     def follow_all(
         self, mentions: list[tuple[_Mention, _Role]], folder: str, user: str | None, depth: int
@@ -211,7 +225,7 @@ class _Walk:
             self.kustomization(inner, user, depth + 1)
             return
         self.found.files.add(path)
-        self.files.content(path)
+        self.work["bytes"] += len(self.files.content(path))
         if role is _Role.KEYED:
             generator = value_at(mention.document.value, (*mention.at[:-2], "name"))
             self.found.data_files.append(
@@ -220,6 +234,7 @@ class _Walk:
         elif role is not _Role.DATA:
             # Reading it here also keeps runaway aliases from kustomize, and gives errors a line.
             documents = self.files.documents(path)
+            self.work["objects"] += len(documents) if role is _Role.RESOURCE else 0
             if role is _Role.PATCH:
                 self.found.patches.append(path)
             elif user is not None and role is not _Role.SETTINGS:

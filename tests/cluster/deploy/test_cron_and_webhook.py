@@ -1,8 +1,10 @@
 """The cron and webhook overlays on a real API server, used with the accounts that they ship."""
 
+import base64
 import itertools
 import json
 import re
+import shutil
 import signal
 
 import pytest
@@ -303,6 +305,63 @@ def test_the_kata_add_on_lets_the_writer_list_the_feature_gates(installed):
     until(lambda: not refusal(*gates), "the Role to take effect")
 
 
+def allowed(client, verb, group, resource, name=""):
+    asked = {"resourceAttributes": {"verb": verb, "group": group, "resource": resource, "name": name}}
+    path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+    return client.request("POST", path, {"spec": asked})["status"]["allowed"]
+
+
+def test_both_accounts_can_tell_the_cluster_and_its_release(installed):
+    for client in (installed.clients[WRITER], installed.clients[READER]):
+        assert allowed(client, "get", "", "namespaces", "kube-system")
+        assert all(
+            allowed(client, verb, "config.openshift.io", "clusterversions") for verb in ("get", "list")
+        )
+        assert allowed(client, "list", "machineconfiguration.openshift.io", "machineosconfigs")
+
+
+def test_the_control_planes_add_on(installed):
+    rights = [("list", "cluster.x-k8s.io", "machinedeployments"), ("list", "", "configmaps")]
+
+    def granted():
+        return [allowed(installed.clients[WRITER], *right) for right in rights]
+
+    assert granted() == [False, False]
+    deploy.install(installed.server, "control-planes")
+    until(lambda: all(granted()), "the ClusterRole to take effect")
+    installed.admin.delete("ClusterRoleBinding", "", "gitsync-read-control-planes")
+    until(lambda: not any(granted()), "the right to go")
+
+
+@pytest.mark.parametrize("overlay", ["cron", "webhook", "fleet"])
+def test_the_proxy_component_fits_each_overlay(installed, overlay, tmp_path):
+    folder = shutil.copytree(deploy.CHECKOUT / "examples/deploy", tmp_path / "deploy") / overlay
+    with (folder / "kustomization.yaml").open("a") as file:
+        file.write("components: [../proxy]\n")
+    built = {(obj["kind"], obj["metadata"]["name"]): obj for obj in deploy.build(folder)}
+    (template,) = (dig(obj, *WORKLOADS[kind]) for (kind, _), obj in built.items() if kind in WORKLOADS)
+    pod = installed.pod(template)["spec"]
+    (container,) = pod["containers"]
+    settings = built["Secret", container["envFrom"][0]["secretRef"]["name"]]["data"]
+    assert {"GITSYNC_REPO", "HTTPS_PROXY", "NO_PROXY"} <= settings.keys()
+    (mount,) = (each for each in container["volumeMounts"] if each["name"] == "trusted-ca")
+    (bundle,) = (each["configMap"] for each in pod["volumes"] if each["name"] == "trusted-ca")
+    trusted = base64.b64decode(settings["SSL_CERT_FILE"]).decode()
+    assert trusted == f"{mount['mountPath']}/{bundle['items'][0]['path']}"
+    assert (
+        "config.openshift.io/inject-trusted-cabundle"
+        in built["ConfigMap", bundle["name"]]["metadata"]["labels"]
+    )
+
+
+def test_the_cron_alerts_use_only_series_that_openshift_exports():
+    (rules,) = (obj for obj in deploy.build("monitoring") if obj["kind"] == "PrometheusRule")
+    said = " ".join(rule["expr"] for group in rules["spec"]["groups"] for rule in group["rules"])
+    series = set(re.findall(r"kube_\w+", said))
+    # Its kube-state-metrics runs with --metric-denylist=^kube_.+_created$.
+    assert "kube_cronjob_info" in series and not [name for name in series if name.endswith("_created")]
+
+
 CONFIG_MAP = manifest("v1", "ConfigMap", "new")
 LABEL = {"metadata": {"labels": {"a": "b"}}}
 FORBIDDEN = [
@@ -318,6 +377,7 @@ FORBIDDEN = [
     (WRITER, "POST", "Tuned", "default", "", manifest("tuned.openshift.io/v1", "Tuned", "new", spec={})),
     (WRITER, "POST", "ConfigMap", "kube-system", "", CONFIG_MAP),
     (WRITER, "GET", "ConfigMap", "", "", None),
+    (WRITER, "GET", "Namespace", "", "default", None),
     (WRITER, "GET", "CustomResourceDefinition", "", "routes.route.openshift.io", None),
     (WRITER, "PATCH", "CronJob", "gitsync", "gitsync", LABEL),
     (WRITER, "DELETE", "ValidatingAdmissionPolicyBinding", "", "gitsync-nodepool-fields", None),
@@ -340,7 +400,9 @@ def test_rbac_forbids(installed, case):
 
 
 def test_the_reader_has_only_get_and_list():
-    objects = [obj for folder in ("base", "hypershift", "kata") for obj in deploy.build(folder)]
+    objects = [
+        obj for folder in ("base", "hypershift", "kata", "control-planes") for obj in deploy.build(folder)
+    ]
     roles = {(obj["kind"], obj["metadata"].get("namespace"), obj["metadata"]["name"]): obj for obj in objects}
     verbs = set()
     for binding in objects:

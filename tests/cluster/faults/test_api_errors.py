@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from gitsync.cluster import reader
+from gitsync.cluster import listing
 from gitsync.cluster.connection import ATTEMPTS
 from tests.cluster.faults.scenario import generation, tuning
 from tests.support.invariants import Invariants, expire_lease
@@ -100,7 +100,7 @@ def test_a_failed_list_is_not_an_empty_one(fleet, project, cluster, proxy, proxi
 
 @pytest.mark.parametrize("times", [1, None], ids=["once", "always"])
 def test_a_list_that_expires_between_pages(fleet, cluster, proxy, proxied, monkeypatch, times):
-    monkeypatch.setattr(reader, "_PAGE", "1")
+    monkeypatch.setattr(listing, "_PAGE", "1")
     fleet.commit(generation(1))
     rule = proxy.on("GET", r"/nodepools\?.*continue=", nth=times).answer(410)
     cluster.clear_audit()

@@ -50,10 +50,19 @@ def test_a_record_that_is_lost_during_a_pass(fleet, cluster, proxy, proxied):
     fleet.converge()
 
 
-def test_a_record_that_has_lost_its_labels(fleet, cluster):
-    """A LIST no longer finds it, and its name is taken."""
+def test_a_record_that_has_lost_its_labels_still_prunes(fleet, cluster):
     cluster.admin.patch(*RECORD, {"metadata": {"labels": None}})
     fleet.commit(generation(1))
-    result = fleet.sync()
-    fleet.check()
-    assert (result.code, rules(result, "error"), DELETE in result.out) == (2, ["damaged-record"], True)
+    fleet.converge()
+    assert tuning(0) not in fleet.live
+    assert cluster.admin.get(*RECORD)["metadata"]["labels"]["gitsync/state"] == "record"
+
+
+def test_a_suspension_stands_without_its_labels(fleet, project, cluster):
+    assert project.run("suspend").code == 0
+    cluster.admin.patch("ConfigMap", "gitsync", "gitsync-control", {"metadata": {"labels": None}})
+    fleet.commit(generation(1))
+    cluster.clear_audit()
+    assert (fleet.sync().json["result"], managed_writes(cluster)) == ("suspended", [])
+    assert project.run("resume").code == 0
+    fleet.converge()

@@ -193,3 +193,19 @@ def test_a_failed_build_names_no_temporary_path(install):
     )
     assert (error.rule, error.file) == ("kustomize-failed", "a/kustomization.yaml")
     assert "cycle" in error.cause and "gitsync-" not in error.cause
+
+
+@pytest.mark.parametrize(("levels", "objects", "unit"), [(20, 1, "kustomizations"), (8, 200, "objects")])
+def test_a_base_counts_each_time_it_is_used(install, levels, objects, unit):
+    """Each level doubles the one below. No program is installed: the refusal comes before kustomize."""
+    files = {"l0/kustomization.yaml": "resources: [a.yaml]"}
+    files["l0/a.yaml"] = "---\n".join(TUNED.format(name=f"t{n}", ratio=1) for n in range(objects))
+    for level in range(1, levels + 1):
+        files[f"l{level}/kustomization.yaml"] = "resources: [a, b]"
+        for side in "ab":
+            files[f"l{level}/{side}/kustomization.yaml"] = (
+                f"namePrefix: {side}\nresources: [../../l{level - 1}]"
+            )
+    error = refusal(files, f"l{levels}")
+    assert (error.rule, error.file) == ("source-too-large", f"l{levels}/kustomization.yaml")
+    assert f"{unit}, counting each use" in error.cause
