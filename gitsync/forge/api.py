@@ -1,17 +1,17 @@
 """JSON over HTTP to one origin, within a deadline. The token goes nowhere else."""
 
 import json
-import re
-import ssl
+import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
-from urllib.parse import unquote, urljoin, urlsplit
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import urljoin
 
+import requests
 import urllib3
 
 from gitsync.forge.context import Context
-from gitsync.model.errors import ForgeError, InputError
+from gitsync.forge.session import new_session, trust_for
+from gitsync.model.errors import ForgeError
 from gitsync.model.objects import Object, dig
 from gitsync.model.version import VERSION
 from gitsync.runtime.deadline import Deadline
@@ -20,7 +20,9 @@ from gitsync.runtime.secrets import keep_secret, redact
 T = TypeVar("T")
 _PAUSES = (0.5, 1.0, 2.0)
 _LONGEST_PAUSE = 60
-_TIMEOUT = urllib3.Timeout(connect=10, read=30)
+# GitHub asks for this after a rate limit that names no time, and twice as much each time after that.
+_RATE_PAUSE = 60
+_TIMEOUTS = (10, 30)
 _MOST_BYTES = 64 * 2**20
 _MOST_PAGES = 100
 _MOST_REDIRECTS = 3
@@ -46,19 +48,10 @@ class Api:
         self._headers = {
             **credentials,
             "Accept": "application/json",
-            "Content-Type": "application/json",
             "User-Agent": f"gitsync/{VERSION}",
         }
-        self._tls = ssl.create_default_context()
-        if context.ca_file:
-            try:
-                self._tls.load_verify_locations(context.ca_file)
-            except OSError as error:
-                raise InputError(
-                    f"cannot read certificates from {context.ca_file}: {error.strerror}",
-                    "pass a PEM file as --forge-ca-file",
-                    rule="forge-settings",
-                ) from None
+        self._trust = trust_for(context)
+        self._limited = 0
 
     def retrying(self, work: Callable[[], T]) -> T:
         """Repeats all of `work`, so that it can look before it repeats a write whose answer was lost."""
@@ -66,7 +59,7 @@ class Api:
             try:
                 return work()
             except Refusal as refusal:
-                if refusal.pause is None or refusal.pause > _LONGEST_PAUSE:
+                if refusal.pause is None or refusal.pause > min(_LONGEST_PAUSE, self._deadline.remaining()):
                     raise
                 self._deadline.sleep(
                     max(pause, refusal.pause), f"waiting to try again after: {refusal.cause}"
@@ -82,64 +75,63 @@ class Api:
     def items(self, url: str) -> Iterator[Object]:
         """Every page of a list. Gitea sends a pull request's comments at once, with no Link header."""
         for _ in range(_MOST_PAGES):
-            page, links = self._exchange("GET", url, None)
+            page, following = self._exchange("GET", url, None)
             if not isinstance(page, list):
                 raise ForgeError(f"GET {url} did not answer with a JSON list", _WRONG_URL)
             yield from (item for item in page if isinstance(item, dict))
-            following = re.search(r'<([^>]*)>\s*;\s*rel="?next\b', links)
             if not following:
                 return
-            url = self._follow(url, following[1])
+            url = self._follow(url, following)
         raise ForgeError(f"the list at {url} has more than {_MOST_PAGES} pages", "open a new pull request")
 
     def _exchange(self, method: str, url: str, body: Object | None) -> tuple[Any, str]:
-        """The JSON of the answer, and its Link header."""
+        """The JSON of the answer, and the address of its next page."""
         what = f"{method} {url}"
+        # requests would follow a redirect to anywhere, and turn a POST into a GET on the way.
         for _ in range(_MOST_REDIRECTS + 1):
             response, data = self._request(method, url, body)
-            if not (location := response.get_redirect_location()):
+            if not response.is_redirect:
                 break
-            url = self._follow(url, location)  # a renamed repository
+            url = self._follow(url, response.headers["Location"])  # a renamed repository
         try:
             value = json.loads(data or b"{}")
         except (ValueError, RecursionError):
             value = None
-        if response.status >= 300:
+        if response.status_code >= 300:
             raise self._refusal(what, response, value)
-        return value, response.headers.get("Link", "")
+        return value, response.links.get("next", {}).get("url", "")
 
-    def _request(self, method: str, url: str, body: Object | None) -> tuple[urllib3.BaseHTTPResponse, bytes]:
-        def work() -> tuple[urllib3.BaseHTTPResponse, bytes]:
-            with self._pool() as pool:
-                response = pool.request(
+    def _request(self, method: str, url: str, body: Object | None) -> tuple[requests.Response, bytearray]:
+        what = f"waiting for {method} {url}"
+
+        def work() -> tuple[requests.Response, bytearray]:
+            with new_session(self._context.url, self._trust) as session:
+                response = session.request(
                     method,
                     url,
-                    body=None if body is None else json.dumps(body),
+                    json=body,
                     headers=self._headers,
-                    timeout=_TIMEOUT,
-                    retries=False,
-                    redirect=False,
-                    preload_content=False,
+                    timeout=_TIMEOUTS,
+                    allow_redirects=False,
+                    stream=True,
                 )
+                data = bytearray()
                 with response:
-                    return response, response.read(_MOST_BYTES)
+                    for piece in response.iter_content(1 << 14):
+                        self._deadline.check(what)
+                        data += piece
+                        if len(data) > _MOST_BYTES:
+                            raise ForgeError(f"the answer to {method} {url} is too long", _WRONG_URL)
+                return response, data
 
         try:
-            return self._deadline.call(work, f"waiting for {method} {url}")
-        except urllib3.exceptions.HTTPError as error:
-            cause = f"{method} {url} failed: {error}"
+            return self._deadline.call(work, what)
+        except (OSError, ValueError) as error:
+            # Not the wrapper's own words, which speak of retries that were never made.
+            cause = f"{method} {url} failed: {getattr(next(iter(error.args), None), 'reason', error)}"
             if "CERTIFICATE_VERIFY_FAILED" in cause:
                 raise Refusal(cause, "pass the forge's certificate authority as --forge-ca-file") from None
             raise Refusal(cause, "check --forge-url, and that the forge can be reached", pause=0) from None
-
-    def _pool(self) -> urllib3.PoolManager:
-        target = urlsplit(self._context.url)
-        proxy = getproxies().get(target.scheme)
-        if not proxy or target.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(target.netloc):
-            return urllib3.PoolManager(ssl_context=self._tls)
-        address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-        login = urllib3.make_headers(proxy_basic_auth=unquote(address.auth)) if address.auth else None
-        return urllib3.ProxyManager(address.url, proxy_headers=login, ssl_context=self._tls)
 
     def _follow(self, url: str, target: str) -> str:
         try:
@@ -153,15 +145,18 @@ class Api:
             "pass the address that the forge knows itself by as --forge-url",
         )
 
-    def _refusal(self, what: str, response: urllib3.BaseHTTPResponse, value: Any) -> Refusal:
-        status = response.status
+    def _refusal(self, what: str, response: requests.Response, value: Any) -> Refusal:
+        status = response.status_code
         said = " ".join(redact(str(dig(value, "message") or dig(value, "error") or "")).split())[:300]
         cause = f"{what} was answered with {status}" + (f" ({said})" if said else "")
         after = response.headers.get("Retry-After", "")
-        pause = float(after) if after.isdecimal() else 0.0
-        if status == 429 or (status == 403 and (after or "rate limit" in said.lower())):
-            return Refusal(cause, "the forge limits the rate of requests, so try again later", 429, pause)
+        limited = after or "rate limit" in said.lower() or "abuse detection" in said.lower()
+        if status == 429 or (status == 403 and limited):
+            pause = float(after) if after.isdecimal() else self._rate_pause(response.headers)
+            fix = f"the forge limits the rate of requests, so try again in {pause:.0f}s"
+            return Refusal(cause, fix, 429, pause)
         if status >= 500 or status == 409:
+            pause = float(after) if after.isdecimal() else 0
             return Refusal(cause, "the forge is in trouble, so try again later", status, pause)
         fixes = {
             401: "the forge token is wrong or has expired, so give a new one",
@@ -171,6 +166,14 @@ class Api:
             "the repository, and that --forge-url is the root of the API",
         }
         return Refusal(cause, fixes.get(status, "check --forge, --forge-url and the commit id"), status)
+
+    def _rate_pause(self, headers: Mapping[str, str]) -> float:
+        """docs.github.com/rest/using-the-rest-api/rate-limits-for-the-rest-api. It bans those who go on."""
+        reset = headers.get("X-RateLimit-Reset", "")
+        if headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal() and float(reset) > time.time():
+            return float(reset) - time.time()
+        self._limited += 1
+        return float(_RATE_PAUSE * 2 ** (self._limited - 1))
 
 
 def _origin(url: str) -> tuple[str, str | None, int]:

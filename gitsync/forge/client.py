@@ -54,9 +54,15 @@ class Forge(ABC):
         if len(line) > _DESCRIPTION_LIMIT:
             line = line[: _DESCRIPTION_LIMIT - 3] + "..."
         fields = {"state": state.value, "context": context, "description": line}
-        if self._context.job_url and len(self._context.job_url) <= _LINK_LIMIT:
-            fields["target_url"] = self._context.job_url
-        self._api.retrying(lambda: self._post_status(f"{self._repository}/statuses/{sha}", fields))
+        if (link := self._job_url()) and len(link) <= _LINK_LIMIT:
+            fields["target_url"] = link
+        self._api.retrying(lambda: self._post_status(sha, fields))
+
+    def supersede(self, sha: str, context: str) -> None:  # noqa: B027
+        """Settles a pending status that no pass will come back to, where leaving it would do harm."""
+
+    def _job_url(self) -> str | None:
+        return self._context.job_url
 
     def _keep(self, text: str, marker: str, account: str) -> Object:
         # Anyone can paste the marker, and a token with write access could edit their comment.
@@ -81,8 +87,8 @@ class Forge(ABC):
     def _listed(self) -> list[Object]:
         return list(self._api.items(f"{self._comments}?per_page=100"))
 
-    def _post_status(self, url: str, fields: Object) -> None:
-        self._api.send("POST", url, fields)
+    def _post_status(self, sha: str, fields: Object) -> None:
+        self._api.send("POST", f"{self._repository}/statuses/{sha}", fields)
 
     @abstractmethod
     def _account(self) -> str:
@@ -155,6 +161,20 @@ class _Gitea(_GitHub):
             raise refusal
         return "gitea-actions"
 
+    def _job_url(self) -> str | None:
+        """Gitea 1.26 addresses a run by its id. Earlier releases, and Forgejo, go by its number."""
+        by_number, by_id = self._context.job_url, self._context.job_url_by_id
+        if by_id in (None, by_number):
+            return by_number
+        try:
+            version = str(self._api.send("GET", f"{self._context.url}/version").get("version"))
+        except ForgeError:
+            return None  # no link is better than one to another run
+        if not (release := re.match(r"v?(\d+)\.(\d+)", version)):
+            return None
+        # Forgejo's versions look like 11.0.1+gitea-1.22.0.
+        return by_id if tuple(map(int, release.groups())) >= (1, 26) and "gitea" not in version else by_number
+
     def _listed(self) -> list[Object]:
         try:
             return super()._listed()
@@ -188,14 +208,29 @@ class _GitLab(Forge):
         project = f"{self._context.url.removesuffix('/api/v4')}/{self._context.repo}"
         return f"{project}/-/merge_requests/{self._context.pr}#note_{comment.get('id')}"
 
-    def _post_status(self, url: str, fields: Object) -> None:
+    def supersede(self, sha: str, context: str) -> None:
+        """A pending status is a job, and keeps the commit's pipeline from finishing."""
+        fields = {"state": "canceled", "context": context, "description": "a newer commit has taken its place"}
+        self._api.retrying(lambda: self._post_status(sha, fields))
+
+    def _post_status(self, sha: str, fields: Object) -> None:
         state = "failed" if fields["state"] == State.FAILURE else fields["state"]
+        # Without the job's pipeline GitLab makes another, which can stand in for the merge request's own.
+        if pipeline := self._context.pipeline:
+            if pipeline.project != self._context.repo:
+                return  # it runs in a fork, where the job's own result has to do
+            sha, fields = pipeline.sha, {**fields, "pipeline_id": pipeline.id}
         try:
-            super()._post_status(url, {**fields, "state": state})
-        except ForgeError as error:
-            if (
-                state != State.PENDING or "Cannot transition status" not in error.cause
-            ):  # it is pending already
+            super()._post_status(sha, {**fields, "state": state})
+        except Refusal as refusal:
+            if refusal.status == 403:
+                # app/policies/ci/pipeline_policy.rb
+                fix = (
+                    "give the token the api scope, and a role that may merge or push to this commit's branch. "
+                    "On a protected branch that is Maintainer by default"
+                )
+                raise Refusal(refusal.cause, fix, 403) from None
+            if state != State.PENDING or "Cannot transition status" not in refusal.cause:  # pending already
                 raise
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -36,10 +36,20 @@ class ForgeSettings:
 
 
 @dataclass(frozen=True)
+class Pipeline:
+    """The GitLab pipeline of the running job. With merged results, `sha` is a commit made for it."""
+
+    id: int
+    sha: str
+    project: str
+
+
+@dataclass(frozen=True)
 class Context:
     """`url` is the root of the API. A review always has `pr` and `sha`, the head of the pull request.
 
-    `base` (a Git revision for the target branch) and `job_url` are known only in CI.
+    `base` (a Git revision for the target branch) and what follows it are known only in CI.
+    `job_url_by_id` takes the place of `job_url` on Gitea 1.26 and later.
     """
 
     name: str
@@ -51,6 +61,8 @@ class Context:
     sha: str | None = None
     base: str | None = None
     job_url: str | None = None
+    job_url_by_id: str | None = None
+    pipeline: Pipeline | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,8 @@ class _Job:
     sha: str | None = None
     base: str | None = None
     job_url: str | None = None
+    job_url_by_id: str | None = None
+    pipeline: Pipeline | None = None
 
 
 def for_review(settings: ForgeSettings, environ: Mapping[str, str]) -> Context:
@@ -80,7 +94,7 @@ def for_review(settings: ForgeSettings, environ: Mapping[str, str]) -> Context:
     if job.name != name:  # another forge's address must not receive this one's token
         job = _Job()
     if settings.pr and job.pr and settings.pr != job.pr:  # its head and base are another pull request's
-        job = _Job(name, job.url, job.repo, job.token, job_url=job.job_url)
+        job = _Job(name, job.url, job.repo, job.token, job_url=job.job_url, job_url_by_id=job.job_url_by_id)
 
     variable = f"{name.upper()}_TOKEN"
     url = _api_url(name, settings.url) if settings.url else job.url
@@ -101,9 +115,9 @@ def for_review(settings: ForgeSettings, environ: Mapping[str, str]) -> Context:
         raise InputError(
             f"{sha!r} is not a full commit id", "pass the head commit as --sha", rule="forge-settings"
         )
-    return Context(
-        name, _url(url), _repo(repo), _token(token), settings.ca_file, pr, sha, job.base, job.job_url
-    )
+    context = Context(name, _url(url), _repo(repo), _token(token), settings.ca_file, pr, sha, job.base)
+    pipeline = job.pipeline if job.pr and sha == job.sha else None
+    return replace(context, job_url=job.job_url, job_url_by_id=job.job_url_by_id, pipeline=pipeline)
 
 
 def for_sync(settings: ForgeSettings, repo_url: str) -> Context | None:
@@ -152,8 +166,11 @@ def _actions_job(name: str, environ: Mapping[str, str]) -> _Job:
     pull = dig(_event(environ.get("GITHUB_EVENT_PATH")), "pull_request")
     in_ref = re.match(r"refs/pull/(\d+)/", environ.get("GITHUB_REF", ""))
     site, repo = environ.get("GITHUB_SERVER_URL", "").rstrip("/"), environ.get("GITHUB_REPOSITORY")
-    # Gitea addresses a run by its number in the repository.
-    run = environ.get("GITHUB_RUN_NUMBER" if name == "gitea" else "GITHUB_RUN_ID")
+
+    def link(variable: str) -> str | None:
+        run = environ.get(variable)
+        return f"{site}/{repo}/actions/runs/{run}" if site and repo and run else None
+
     # The branch, since the event's base.sha can be older than what the job's merge commit contains.
     branch = dig(pull, "base", "ref") or environ.get("GITHUB_BASE_REF")
     return _Job(
@@ -164,7 +181,8 @@ def _actions_job(name: str, environ: Mapping[str, str]) -> _Job:
         pr=_number(dig(pull, "number") or (in_ref and in_ref[1])),
         sha=str(dig(pull, "head", "sha") or ""),
         base=f"origin/{branch}" if branch else None,
-        job_url=f"{site}/{repo}/actions/runs/{run}" if site and repo and run else None,
+        job_url=link("GITHUB_RUN_NUMBER" if name == "gitea" else "GITHUB_RUN_ID"),
+        job_url_by_id=link("GITHUB_RUN_ID") if name == "gitea" else None,
     )
 
 
@@ -173,6 +191,7 @@ def _gitlab_job(environ: Mapping[str, str]) -> _Job:
         return next(filter(None, map(environ.get, names)), None)
 
     pr = _number(environ.get("CI_MERGE_REQUEST_IID"))
+    pipeline, built = _number(environ.get("CI_PIPELINE_ID")), first("CI_COMMIT_SHA")
     # The two *_BRANCH_SHA variables are set only where CI_COMMIT_SHA is a merge commit made for the job.
     return _Job(
         "gitlab",
@@ -182,6 +201,7 @@ def _gitlab_job(environ: Mapping[str, str]) -> _Job:
         sha=first("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_COMMIT_SHA"),
         base=first("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA"),
         job_url=first("CI_JOB_URL"),
+        pipeline=Pipeline(pipeline, built, environ.get("CI_PROJECT_PATH", "")) if pipeline and built else None,
     )
 
 

@@ -30,6 +30,12 @@ def notifier_for(context: Context, instance: str, deadline: Deadline) -> Notifie
         except GitsyncError as error:
             log.warning("could not set the commit status; the next pass tries again: %s", error)
             return posted
+        older, _, result = posted.partition(" ")
+        if older not in ("", entry.revision) and result not in _STATES:
+            try:
+                forge.supersede(older, f"{instance}/{cluster}")
+            except GitsyncError as error:
+                log.warning("could not settle the status of commit %s: %s", older[:12], error)
         return news
 
     return post

@@ -10,7 +10,9 @@ from gitsync.cluster.access import Access
 from gitsync.cluster.connection import Connection
 from gitsync.runtime.deadline import Deadline
 from tests.support import manifests as m
+from tests.support.certificates import as_strict_as_python_3_13, plain_authority
 from tests.support.programs import program
+from tests.support.proxy import Proxy
 from tests.support.results import managed_writes, rules, synced
 from tests.support.tunnel import forward_proxy, resolve_to_loopback
 
@@ -115,3 +117,12 @@ def test_proxies(project, cluster, configure, monkeypatch, host, no_proxy, state
     assert result.code == 1, result.json["findings"]
     login = f"Basic {base64.b64encode(b'me:hunter@2').decode()}"
     assert set(proxy.asked) == ({(target, login)} if proxied else set())
+
+
+def test_an_authority_without_key_usage_is_trusted(project, cluster, configure, monkeypatch, tmp_path):
+    tls, authority = plain_authority(tmp_path, "IP:127.0.0.1")
+    with Proxy(cluster) as front:
+        front._tls = tls
+        configure(cluster={"server": front.url, "certificate-authority": str(authority)})
+        as_strict_as_python_3_13(monkeypatch)
+        assert project.diff().code == 1

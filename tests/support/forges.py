@@ -23,6 +23,7 @@ class _StandIn:
         self.url = ""
         self.account = "reviewer"
         self.read_only = False
+        self.trouble = f"trouble with {TOKEN}"
         self.comments, self.statuses, self.requests, self.faults = [], [], [], []
         self._ids = itertools.count(100)
 
@@ -40,7 +41,7 @@ class _StandIn:
             self.faults.remove(fault)
             if fault[3]:
                 self._route(method, target, body)
-            return fault[1], {"message": f"trouble with {TOKEN}"}, fault[2]
+            return fault[1], {"message": self.trouble}, fault[2]
         if not self.authorised(headers):
             return 401, {"message": "Bad credentials"}, {}
         return self._route(method, target, body)
@@ -114,6 +115,19 @@ class GitHub(_StandIn):
         known = status["state"] in ("pending", "success", "failure", "error")
         if not known or len(text) > 140 or any(ord(character) > 0xFFFF for character in text):
             return 422, {"message": "Validation Failed"}
+
+
+class Gitea(GitHub):
+    """Only for what differs between releases. The real one is in gitea.py."""
+
+    name, version = "gitea", None
+    identity_paths = (f"{GitHub.root}/version",)
+
+    def authorised(self, headers):
+        return headers["Authorization"] == f"token {TOKEN}"
+
+    def identity(self, path):
+        return (200, {"version": self.version}) if self.version else (403, {})
 
 
 class GitLab(_StandIn):

@@ -117,7 +117,8 @@ def https_server(root, work, token=TOKEN):
 
         def do_GET(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            login = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
+            scheme, _, login = self.headers.get("Authorization", "").partition(" ")
+            login = f"Bearer {login}" if scheme == "Bearer" else base64.b64decode(login).decode()
             state.authorizations.append(login)
             if state.redirect:
                 self.answer(302, {"Location": state.redirect + self.path})

@@ -37,6 +37,15 @@ def head(folder: Path) -> Commit | None:
     return describe(found) if found else None
 
 
+def has_ancestor(folder: Path, sha: str, deadline: Deadline) -> bool:
+    """Whether HEAD descends from a commit. Even a clone of depth 1 knows its parents by name."""
+    git = Git((top_level(folder) or folder) / ".git", deadline)
+    (tip,) = find_commits(git, ["HEAD"])
+    if tip and f"parent {sha}".encode() in tip.content.partition(b"\n\n")[0].split(b"\n"):
+        return True
+    return not git.run("reading the history", "merge-base", "--is-ancestor", sha, "HEAD").code
+
+
 @contextmanager
 def base_of(folder: Path, ref: str, deadline: Deadline) -> Iterator[Checkout]:
     """The merge base of HEAD and `ref`. Its paths start at `top_level(folder)`."""

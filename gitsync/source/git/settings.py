@@ -55,10 +55,23 @@ class GitSettings:
         """The user name and password for HTTP."""
         user, password = self._login_in_url()
         if self.token:
-            return self.username or user or "x-access-token", self.token
+            return self.username or user or self._token_user, self.token
         if self.username and (password or user):
             return self.username, password or user
         return (user, password) if user or password else None
+
+    @property
+    def bearer(self) -> str | None:
+        """The token, if the URL looks like Bitbucket Data Center's. Its project tokens have no user name."""
+        anonymous = not (self.username or self._login_in_url()[0])
+        return self.token if anonymous and "/scm/" in self.public_url else None
+
+    @property
+    def _token_user(self) -> str:
+        """Only Bitbucket Cloud cares. Its personal API tokens begin with ATAT."""
+        if not self.public_url.lower().startswith("https://bitbucket.org/"):
+            return "x-access-token"
+        return "x-bitbucket-api-token-auth" if (self.token or "").startswith("ATAT") else "x-token-auth"
 
     def _login_in_url(self) -> tuple[str, str]:
         found = _URL.match(self.url)

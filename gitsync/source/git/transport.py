@@ -18,6 +18,7 @@ from gitsync.source.git.openssh import ssh_command
 from gitsync.source.git.settings import GitSettings
 
 _SCHEMES = ("file", "git", "http", "https", "ssh")
+_REFUSED = r"Authentication failed|could not read (Username|Password)|returned error: 40[13]"
 _CONFIG = {
     "fetch.unpackLimit": "1",  # one pack is much faster to write than a file for each object
     "fetch.writeCommitGraph": "false",
@@ -36,10 +37,17 @@ class Transport:
     options: tuple[str, ...]
     config: dict[str, str] = field(repr=False)
     env: dict[str, str] = field(repr=False)
+    # The Authorization headers to try in turn. Those that the server refuses are dropped.
+    logins: list[str] = field(default_factory=list, repr=False)
 
     def run(self, git_dir: Path, command: list[str], refs: list[str]) -> Result:
-        git = Git(git_dir, self.deadline, self.config, self.env)
-        return git.run(f"fetching {self.url}", *command, *self.options, "--", self.url, *refs)
+        while True:
+            header = {f"http.{self.url}.extraHeader": f"Authorization: {each}" for each in self.logins[:1]}
+            git = Git(git_dir, self.deadline, self.config | header, self.env)
+            result = git.run(f"fetching {self.url}", *command, *self.options, "--", self.url, *refs)
+            if not (result.code and self.logins[1:] and re.search(_REFUSED, result.errors)):
+                return result
+            del self.logins[0]
 
 
 @contextmanager
@@ -48,6 +56,7 @@ def connect(settings: GitSettings, deadline: Deadline) -> Iterator[Transport]:
     _check_url(settings)
     config, env = dict(_CONFIG), {"GIT_ALLOW_PROTOCOL": ":".join(_SCHEMES)}
     options: tuple[str, ...] = ()
+    logins: list[str] = []
     if scheme == "file":
         url = url if "://" in url else os.path.abspath(os.path.expanduser(url))
         options = (f"--upload-pack={_LOCAL_UPLOAD}",)
@@ -57,7 +66,7 @@ def connect(settings: GitSettings, deadline: Deadline) -> Iterator[Transport]:
         config[f"http.{url}.sslVerify"] = "true"
     if scheme in ("http", "https") and settings.login:
         basic = keep_secret(base64.b64encode(":".join(settings.login).encode()).decode())
-        config[f"http.{url}.extraHeader"] = f"Authorization: Basic {basic}"
+        logins = [*([f"Bearer {settings.bearer}"] if settings.bearer else []), f"Basic {basic}"]
         # After a redirect, git would send the header to the new host.
         config[f"http.{url}.followRedirects"] = "false"
         config["credential.helper"] = ""
@@ -65,7 +74,7 @@ def connect(settings: GitSettings, deadline: Deadline) -> Iterator[Transport]:
         if scheme == "ssh":
             private = stack.enter_context(scratch())
             env |= {"GIT_SSH_COMMAND": ssh_command(settings, private), "GIT_SSH_VARIANT": "ssh"}
-        yield Transport(url, deadline, options, config, env)
+        yield Transport(url, deadline, options, config, env, logins)
 
 
 def _check_url(settings: GitSettings) -> None:
@@ -113,7 +122,7 @@ def remote_failure(url: str, errors: str) -> SourceError | None:
             "give --ssh-key-file a private key that has no passphrase and may read the repository",
             rule="bad-credentials",
         )
-    if said(r"Authentication failed|could not read (Username|Password)|returned error: 40[13]"):
+    if said(_REFUSED):
         return SourceError(
             f"{url} refused the credentials, or needs some",
             "check --token-file and --git-username, and that the token may read the repository",

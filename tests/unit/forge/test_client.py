@@ -1,6 +1,7 @@
 import socket
 import ssl
 import subprocess
+import time
 from dataclasses import replace
 
 import pytest
@@ -8,8 +9,13 @@ import pytest
 from gitsync.forge.client import State, connect
 from gitsync.forge.context import Context
 from gitsync.model.errors import ForgeError, InputError, Stopped
+from gitsync.model.plan import Result
+from gitsync.model.record import Pass
 from gitsync.runtime.deadline import Deadline
-from tests.support.forges import PULL, TOKEN, GitHub, GitLab, serving
+from gitsync.sync.commit_status import notifier_for
+from tests.support.certificates import as_strict_as_python_3_13, plain_authority
+from tests.support.forges import PULL, TOKEN, Gitea, GitHub, GitLab, serving
+from tests.support.tunnel import forward_proxy, resolve_to_loopback
 
 SHA = "a" * 40
 
@@ -202,3 +208,66 @@ def test_the_proxy_variable_is_honoured(github, monkeypatch):
     monkeypatch.setenv("http_proxy", github.url.removesuffix(github.root))
     failure(client(github, url="http://forge.invalid"))
     assert github.requests == [("GET", "http://forge.invalid/user")]
+
+
+def test_a_secondary_rate_limit_is_waited_out_once(github):
+    github.trouble, deadline = "You have exceeded a secondary rate limit", Sleepless()
+    github.faults = [("POST", 403, {"X-RateLimit-Remaining": "4000"}, False)] * 4
+    assert "try again in 120s" in failure(client(github, deadline)).fix
+    assert (deadline.pauses, github.writes()) == ([60], ["POST", "POST"])
+
+
+def test_a_limit_that_outlasts_the_patience_ends_at_once(github):
+    github.trouble, deadline = "API rate limit exceeded", Sleepless()
+    spent = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str(int(time.time()) + 3000)}
+    github.faults = [("POST", 403, spent, False), ("POST", 429, {}, False)]
+    assert "limits the rate" in failure(client(github, deadline)).fix
+    assert "try again in 60s" in failure(client(github, Deadline(50))).fix
+    assert (deadline.pauses, github.writes()) == ([], ["POST", "POST"])
+
+
+def test_gitlab_names_the_role_that_a_protected_branch_needs():
+    with serving(GitLab()) as server, pytest.raises(ForgeError, match="protected branch that is Maintainer"):
+        server.read_only = True
+        client(server).status(SHA, State.SUCCESS, "gitsync/prod", "")
+
+
+def test_only_gitlab_cancels_the_pending_status_of_an_older_commit(server):
+    post = notifier_for(Context(server.name, server.url, server.repo, TOKEN), "gitsync", Deadline())
+    posted = ""
+    for letter, result in [("a", Result.WAITING), ("b", Result.SYNCED), ("c", Result.SYNCED)]:
+        posted = post("prod", Pass(None, result, letter * 40), posted)
+    canceled = [("a", "canceled")] if server.name == "gitlab" else []
+    states = [(status["sha"][0], status["state"]) for status in server.statuses]
+    assert states == [("a", "pending"), ("b", "success"), *canceled, ("c", "success")]
+
+
+@pytest.mark.parametrize(
+    ("version", "link"),
+    [("1.25.5", "runs/9"), ("1.26.2", "runs/900"), ("13.0.1+gitea-1.22.0", "runs/9"), (None, None)],
+)
+def test_giteas_link_to_the_job_depends_on_its_release(version, link):
+    with serving(Gitea()) as server:
+        server.version = version
+        client(server, job_url="runs/9", job_url_by_id="runs/900").status(SHA, State.SUCCESS, "review", "")
+    assert server.statuses[0].get("target_url") == link
+
+
+def test_a_netrc_does_not_replace_the_token(github, monkeypatch, tmp_path):
+    (tmp_path / "netrc").write_text("default login someone password else\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    client(github).comment("one", "key")
+    assert texts(github) == ["one"]
+
+
+def test_a_plain_authority_is_trusted_also_through_a_proxy(tmp_path, monkeypatch):
+    as_strict_as_python_3_13(monkeypatch)
+    tls, authority = plain_authority(tmp_path, "DNS:forge.example.test")
+    resolve_to_loopback(monkeypatch)
+    with serving(GitLab(), tls) as server, forward_proxy() as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", proxy.address)
+        url = server.url.replace("127.0.0.1", "forge.example.test")
+        assert "--forge-ca-file" in failure(client(server, url=url)).fix
+        assert "mismatch" in failure(client(server, ca_file=authority)).cause
+        client(server, url=url, ca_file=authority).comment("one", "key")
+    assert texts(server) == ["one"] and proxy.asked

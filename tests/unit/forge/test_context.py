@@ -62,7 +62,7 @@ def test_gitea_actions_is_not_taken_for_github(actions):
     environ = {**actions, "GITEA_ACTIONS": "true", "GITHUB_API_URL": ""}
     context = for_review(ForgeSettings(), environ)
     assert (context.name, context.url, context.token) == ("gitea", "https://git.example.com/api/v1", TOKEN)
-    assert context.job_url.endswith("/runs/9")
+    assert context.job_url.endswith("/runs/9") and context.job_url_by_id.endswith("/runs/900")
     assert (
         for_review(ForgeSettings(), {**environ, "GITEA_TOKEN": "gitea-own-token"}).token == "gitea-own-token"
     )
