@@ -210,7 +210,11 @@ class _GitLab(Forge):
 
     def supersede(self, sha: str, context: str) -> None:
         """A pending status is a job, and keeps the commit's pipeline from finishing."""
-        fields = {"state": "canceled", "context": context, "description": "a newer commit has taken its place"}
+        fields = {
+            "state": "canceled",
+            "context": context,
+            "description": "a newer commit has taken its place",
+        }
         self._api.retrying(lambda: self._post_status(sha, fields))
 
     def _post_status(self, sha: str, fields: Object) -> None:
@@ -226,7 +230,7 @@ class _GitLab(Forge):
             if refusal.status == 403:
                 # app/policies/ci/pipeline_policy.rb
                 fix = (
-                    "give the token the api scope, and a role that may merge or push to this commit's branch. "
+                    "give the token the api scope, and a role that may merge or push to the branch. "
                     "On a protected branch that is Maintainer by default"
                 )
                 raise Refusal(refusal.cause, fix, 403) from None

@@ -201,7 +201,9 @@ def _gitlab_job(environ: Mapping[str, str]) -> _Job:
         sha=first("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_COMMIT_SHA"),
         base=first("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA"),
         job_url=first("CI_JOB_URL"),
-        pipeline=Pipeline(pipeline, built, environ.get("CI_PROJECT_PATH", "")) if pipeline and built else None,
+        pipeline=Pipeline(pipeline, built, environ.get("CI_PROJECT_PATH", ""))
+        if pipeline and built
+        else None,
     )
 
 

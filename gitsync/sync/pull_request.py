@@ -44,5 +44,7 @@ def _is_it(context: Context, sha: str) -> bool:
 
 
 def _wrong(context: Context, sha: str, fix: str) -> InputError:
-    cause = f"commit {sha[:12]} was read, which does not contain the pull request's head {_head(context)[:12]}"
+    cause = (
+        f"commit {sha[:12]} was read, which does not contain the pull request's head {_head(context)[:12]}"
+    )
     return InputError(cause, fix, rule="wrong-checkout")

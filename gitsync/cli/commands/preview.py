@@ -48,6 +48,7 @@ def review(settings: Namespace) -> int:
     from gitsync.report import markdown
     from gitsync.report.parts.verdict import verdict
     from gitsync.source.git.local import head
+    from gitsync.sync.pull_request import check_checkout, check_fetched
 
     given, checked_out = wiring.forge_settings(settings), head(Path(settings.operand or settings.path))
     in_ci = any(os.environ.get(name) for name in ("GITHUB_ACTIONS", "GITEA_ACTIONS", "GITLAB_CI"))
@@ -57,7 +58,11 @@ def review(settings: Namespace) -> int:
     if not (base := settings.base or context.base):
         raise InputError("the target branch is not known", "pass --base, such as origin/main", rule="usage")
     try:
+        if not settings.repo:
+            check_checkout(context, Path(settings.operand or settings.path), wiring.deadline(settings))
         report = _diff(settings, base)
+        if settings.repo and report.revision:
+            check_fetched(context, wiring.git_settings(settings), report.revision, wiring.deadline(settings))
     except GitsyncError as error:
         # An earlier comment must not stay behind and speak for this commit.
         report = Report("review", findings=(error.finding(),))

@@ -122,3 +122,24 @@ def test_a_silent_server_meets_the_deadline(cache):
         settings = GitSettings(f"http://{server.address}/repo", cache_dir=cache)
         fetch(settings, Deadline(0.2)).__enter__()
     assert caught.value.rule == "deadline"
+
+
+@pytest.mark.parametrize(
+    ("accepted", "tried"),
+    [(f"Bearer {TOKEN}", [f"Bearer {TOKEN}"]), (TOKEN, [f"Bearer {TOKEN}", f"x-access-token:{TOKEN}"])],
+)
+def test_bitbucket_data_center_gets_a_bearer_token_first(https, files, repo, tmp_path, accepted, tried):
+    (tmp_path / "scm").mkdir()
+    repo.rename(tmp_path / "scm/repo")
+    https.token = accepted
+    assert files(f"{https.url}/scm/repo", token=TOKEN, ca_file=https.ca_file) == {"a.yaml": "one"}
+    assert list(dict.fromkeys(https.authorizations)) == tried
+    assert https.authorizations[1:] == [tried[-1]] * (len(https.authorizations) - 1)
+
+
+def test_bitbucket_clouds_user_name_depends_on_the_kind_of_token():
+    def user(token, **more):
+        return GitSettings("https://bitbucket.org/fleet/tuning.git", token=token, **more).login[0]
+
+    users = [user("ATCTT-access"), user("ATATT-personal"), user("ATCTT-access", username="ci")]
+    assert users == ["x-token-auth", "x-bitbucket-api-token-auth", "ci"]
