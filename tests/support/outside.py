@@ -45,7 +45,8 @@ class SkippedModule(pytest.Module):
     """A test file that is reported as skipped, and never imported."""
 
     def collect(self):
-        pytest.skip(f"set {' and '.join(lacking(self.path))}")
+        # The name keeps reasons apart: of skips with one reason, xdist passes on only the first.
+        pytest.skip(f"{self.nodeid} needs {' and '.join(lacking(self.path))}")
 
 
 def summary(skipped):
