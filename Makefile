@@ -3,6 +3,7 @@
 
 PYTHON ?= python3
 VENV ?= .venv
+JOBS ?= 2
 BIN := $(VENV)/bin
 PINS := requirements.txt requirements-dev.txt
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements-dev.txt
@@ -18,8 +19,9 @@ setup: $(VENV)/.dev ## download now all that the tests need
 demo: $(VENV)/.sandbox ## tour the commands against a local API server
 	$(BIN)/gitsync demo
 
-test: $(VENV)/.dev ## run the unit and cluster tests
-	$(BIN)/python -m pytest -n 2
+# Work stealing leaves neighbouring tests to one worker, so a file's own servers mostly start once.
+test: $(VENV)/.dev ## run the unit and cluster tests, or only TESTS=PATH
+	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal $(TESTS)
 
 lint: $(VENV)/.dev ## check style, types and import layers
 	$(BIN)/ruff check .

@@ -23,6 +23,7 @@ settings.load_profile("repeatable")
 _FOREIGN = re.compile(
     r"GITSYNC_(?!TEST_).*|KUBECONFIG|KUBERNETES_.*|.*_(?i:proxy)|GIT_(?!EXEC_PATH).*|SSH_(AUTH_SOCK|ASKPASS.*)"
     r"|CI|(CI|GITHUB|GH|GITLAB|GITEA|FORGEJO|BITBUCKET)_.*|JOB_COMPLETION_INDEX|(NO|FORCE)_COLOR"
+    r"|PYTHONDONTWRITEBYTECODE"  # with it, every gitsync that a test starts compiles the source again
 )
 
 
@@ -49,6 +50,9 @@ def _isolated(tmp_path_factory):
     environment = {name: value for name, value in os.environ.items() if not _FOREIGN.fullmatch(name)} | {
         "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "KUBECONFIG": str(folder / "no-kubeconfig"),
+        # The servers share the cores with the tests. So set, Go spends less on idle threads and on garbage.
+        "GOMAXPROCS": "1",
+        "GOGC": "200",
         "GIT_CONFIG_GLOBAL": str(folder / "gitconfig"),
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_TERMINAL_PROMPT": "0",
