@@ -2,8 +2,9 @@
 # and make. All other programs come from conda-forge on first use, into the user's cache. See docs/developing.md.
 
 PYTHON ?= python3
-VENV ?= .venv
-JOBS ?= 2
+VENV := .venv
+JOBS := 2
+TESTS :=
 BIN := $(VENV)/bin
 PINS := requirements.txt requirements-dev.txt
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements-dev.txt
