@@ -3,13 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from gitsync.model.config import Config
+from gitsync.model.config import Config, Variable
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Object, Path, Ref
+from gitsync.model.unassessed import Unassessed
 
 # Instructions to gitsync in a file's annotations. They are never written to a cluster.
 ADOPT = "gitsync/adopt"
 SILENCE = "gitsync/ignore-warnings"
+VARS = "gitsync/vars"
 # The mark on a whole object in the cluster. Its value names the instance: "<state namespace>/<name>".
 MARK = "gitsync/managed-by"
 
@@ -47,6 +49,8 @@ class Desired:
     adopt: bool = False
     silenced: frozenset[str] = frozenset()
     library: str | None = None  # the library tuning that this ConfigMap was made from
+    vars: Mapping[str, Variable] | None = None  # a NodePool's own, for its library tunings
+    applied_by: str | None = None  # the Policy or tool that applies it: it is reviewed, and never synced
 
     @property
     def embedded(self) -> bool:
@@ -71,6 +75,7 @@ class DesiredState:
 
     objects: Mapping[Ref, Desired] = field(default_factory=dict)
     skipped: frozenset[str] = frozenset()
+    unassessed: tuple[Unassessed, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,9 +87,14 @@ class Commit:
 
 @dataclass(frozen=True)
 class Repository:
-    """A loaded tree. It has an entry for each cluster of `config`, also when `findings` has errors."""
+    """A loaded tree. It has an entry for each cluster of `config`, also when `findings` has errors.
+
+    `unassessed` has whole files. `unrendered` has the errors that ask for another tool to render a part.
+    """
 
     config: Config
     clusters: Mapping[str, DesiredState]
     findings: tuple[Finding, ...] = ()
     config_text: str | None = None
+    unassessed: tuple[Unassessed, ...] = ()
+    unrendered: frozenset[Finding] = frozenset()

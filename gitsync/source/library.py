@@ -1,95 +1,116 @@
 """Library tunings: a NodePool that names one gets a ConfigMap of its own with that file's text."""
 
 import posixpath
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
 
 from gitsync.kinds.table import KINDS
 from gitsync.model.desired import Desired, Origin
 from gitsync.model.findings import Finding, Severity, errors
 from gitsync.model.objects import Ref, dig
 from gitsync.source.manifests import names
-from gitsync.source.manifests.parse import read_manifests
-from gitsync.yaml.reader import read_documents
+from gitsync.source.manifests.file import ManifestFile, variables_key
+from gitsync.source.manifests.metadata import silenced_rules
+from gitsync.source.manifests.remarks import Remarks
+from gitsync.source.variables import Filler, Variables, names_in
 
 _KINDS = KINDS["ConfigMap"].embeds
 
 
-@dataclass(frozen=True)
 class Tuning:
-    name: str
-    text: str
-    source: Desired
+    """One library file."""
 
-    def config_map(self, ref: Ref) -> Desired:
-        metadata = {"name": ref.name, "namespace": ref.namespace}
-        manifest = {"apiVersion": "v1", "kind": ref.kind, "metadata": metadata, "data": {"tuning": self.text}}
-        file = self.source.origin
-        origin = Origin(file.file, lambda path, inner: inner or file.line())
-        return replace(self.source, ref=ref, manifest=manifest, origin=origin, library=self.name)
+    def __init__(self, name: str, file: str, text: str) -> None:
+        self.name, self.file, self._text = name, file, text
+        self.parsed = ManifestFile(file, text, outline=True)
+        self._names = names_in(text)
+        self._texts: dict[Hashable, tuple[str, bool]] = {None: (text, True)}
 
-
-def read_library(texts: Mapping[str, str], findings: list[Finding]) -> dict[str, Tuning]:
-    """`texts` are by file; the result is by name."""
-    library: dict[str, Tuning] = {}
-    for file, text in texts.items():
-        name = posixpath.splitext(posixpath.basename(file))[0]
-        manifests = read_manifests(file, text)
+    def config_map(self, ref: Ref, variables: Variables | None, findings: list[Finding]) -> Desired | None:
+        manifests = self.parsed.manifests(variables)
         if broken := errors(manifests.findings):
             findings += broken
-            continue
-        documents = read_documents(text)
-        if len(documents) != 1 or dig(documents[0].value, "kind") not in _KINDS:
+            return None
+        key = variables_key(self._names, variables) if self._names else None
+        if key not in self._texts:
+            self._texts[key] = Filler(variables or {}).text(self._text, Remarks(Origin(self.file), findings))
+        (text, in_place), source = self._texts[key], manifests.objects[0]
+        metadata = {"name": ref.name, "namespace": ref.namespace}
+        manifest = {"apiVersion": "v1", "kind": ref.kind, "metadata": metadata, "data": {"tuning": text}}
+        origin = Origin(self.file, lambda path, inner: (in_place and inner) or source.origin.line())
+        return replace(source, ref=ref, manifest=manifest, origin=origin, library=self.name)
+
+
+class Library:
+    """The tunings by name. `texts` are by file. With `has_variables`, some cluster defines variables."""
+
+    def __init__(self, texts: Mapping[str, str], findings: list[Finding], *, has_variables: bool) -> None:
+        self._tunings: dict[str, Tuning] = {}
+        self._has_variables = has_variables
+        for file, text in texts.items():
+            tuning = Tuning(posixpath.splitext(posixpath.basename(file))[0], file, text)
+            if problems := self._problems(tuning):
+                findings += problems
+            else:
+                self._tunings[tuning.name] = tuning
+
+    def _problems(self, tuning: Tuning) -> list[Finding]:
+        name, file, parsed = tuning.name, tuning.file, tuning.parsed
+        # What is wrong with a file that has variables shows only once a pool has given it values.
+        if broken := parsed.problems or (
+            [] if parsed.has_variables else errors(parsed.manifests(None).findings)
+        ):
+            return broken
+        if len(parsed.outline) != 1 or parsed.outline[0].kind not in _KINDS:
             cause = f"a library file must hold exactly one {' or '.join(_KINDS)}"
             fix = "give each tuning a file of its own, and move anything else out of the library"
-            line = documents[:2][-1].line if documents else None
-            findings.append(Finding(Severity.ERROR, "library-content", cause, fix, file, line))
-        elif bad_name := names.name_fix(name):
+            line = parsed.outline[-1].origin.line() if parsed.outline else None
+            return [Finding(Severity.ERROR, "library-content", cause, fix, file, line)]
+        if bad_name := names.name_fix(name):
             cause = f"the file's name, {names.quoted(name)}, cannot start the name of a ConfigMap"
-            findings.append(Finding(Severity.ERROR, "library-name", cause, bad_name, file))
-        elif name in library:
-            cause = f"{library[name].source.origin.file} is the library tuning {name} too"
-            findings.append(Finding(Severity.ERROR, "library-clash", cause, "rename one of the files", file))
-        else:
-            library[name] = Tuning(name, text, manifests.objects[0])
-    return library
+            return [Finding(Severity.ERROR, "library-name", cause, bad_name, file)]
+        if name in self._tunings:
+            cause = f"{self._tunings[name].file} is the library tuning {name} too"
+            return [Finding(Severity.ERROR, "library-clash", cause, "rename one of the files", file)]
+        return []
 
+    def expand(self, objects: dict[Ref, Desired], variables: Variables) -> list[Finding]:
+        """Add the pools' ConfigMaps to `objects`, and point their references at them."""
+        findings: list[Finding] = []
+        for pool in [desired for ref, desired in objects.items() if ref.kind == "NodePool"]:
+            given = pool.manifest["spec"].get("tuningConfig")
+            if not isinstance(given, list):
+                continue
+            own = {**variables, **(pool.vars or {})} or ({} if self._has_variables else None)
+            references, generated = list(given), {}
+            for at, item in enumerate(given):
+                if isinstance(name := dig(item, "name"), str) and name in self._tunings:
+                    ref = Ref("ConfigMap", pool.ref.namespace, f"{name}-{pool.ref.name}")
+                    broken: list[Finding] = []
+                    if obstacle := _obstacle(pool, at, name, ref, objects):
+                        findings.append(obstacle)
+                    elif config_map := self._tunings[name].config_map(ref, own, broken):
+                        generated[ref] = config_map
+                        references[at] = item | {"name": ref.name}
+                    findings += [replace(finding, ref=pool.ref) for finding in broken]
+            if generated:
+                manifest = pool.manifest | {"spec": pool.manifest["spec"] | {"tuningConfig": references}}
+                objects.update({pool.ref: replace(pool, manifest=manifest), **generated})
+        return findings
 
-def expand(objects: dict[Ref, Desired], library: Mapping[str, Tuning]) -> list[Finding]:
-    """Add the pools' ConfigMaps to `objects`, and point their references at them."""
-    findings = []
-    for pool in [desired for ref, desired in objects.items() if ref.kind == "NodePool"]:
-        given = pool.manifest["spec"].get("tuningConfig")
-        if not isinstance(given, list):
-            continue
-        references, generated = list(given), {}
-        for at, item in enumerate(given):
-            if isinstance(name := dig(item, "name"), str) and name in library:
-                ref = Ref("ConfigMap", pool.ref.namespace, f"{name}-{pool.ref.name}")
-                if obstacle := _obstacle(pool, at, name, ref, objects):
-                    findings.append(obstacle)
-                else:
-                    generated[ref] = library[name].config_map(ref)
-                    references[at] = item | {"name": ref.name}
-        if generated:
-            spec = pool.manifest["spec"] | {"tuningConfig": references}
-            objects.update({pool.ref: replace(pool, manifest=pool.manifest | {"spec": spec}), **generated})
-    return findings
-
-
-def unused(library: Mapping[str, Tuning], used: set[str | None]) -> list[Finding]:
-    return [
-        Finding(
-            Severity.WARNING,
-            "library-unused",
-            f"no NodePool uses the library tuning {name}, so it reaches no cluster",
-            f"add `- name: {name}` to a pool's tuningConfig, or remove the file",
-            tuning.source.origin.file,
-            tuning.source.origin.line(),
-        )
-        for name, tuning in library.items()
-        if name not in used and "library-unused" not in tuning.source.silenced
-    ]
+    def unused(self, used: set[str | None]) -> list[Finding]:
+        return [
+            Finding(
+                Severity.WARNING,
+                "library-unused",
+                f"no NodePool uses the library tuning {name}, so it reaches no cluster",
+                f"add `- name: {name}` to a pool's tuningConfig, or remove the file",
+                tuning.file,
+                tuning.parsed.outline[0].origin.line(),
+            )
+            for name, tuning in self._tunings.items()
+            if name not in used and "library-unused" not in silenced_rules(tuning.parsed.outline[0].value)
+        ]
 
 
 def _obstacle(pool: Desired, at: int, name: str, ref: Ref, objects: Mapping[Ref, Desired]) -> Finding | None:

@@ -1,215 +1,119 @@
 """Loads a tree of files as what each cluster should hold, with every problem in it as a finding."""
 
 import posixpath
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
 from gitsync.model.config import CONFIG_FILE, DEFAULT_CLUSTER, ClusterConfig, Config
 from gitsync.model.desired import DesiredState, Repository
 from gitsync.model.errors import InputError
-from gitsync.model.findings import Finding, errors
-from gitsync.model.objects import Path
+from gitsync.model.findings import errors
 from gitsync.runtime.deadline import Deadline
 from gitsync.source.assembly import assemble
 from gitsync.source.config.file import UNUSABLE, Settings, find_settings
 from gitsync.source.config.inherited import folder_above, inherit
-from gitsync.source.files.listing import (
-    Listing,
-    ignorer,
-    is_kustomization,
-    is_manifest,
-    is_under,
-    joined,
-    visible,
-)
-from gitsync.source.files.texts import TooMuch, check_size, check_totals, objects_at_least, text_of
-from gitsync.source.files.tree import Entry, EntryKind, Tree
-from gitsync.source.library import read_library, unused
-from gitsync.source.manifests.parse import Manifests, read_manifests
+from gitsync.source.files.listing import Listing, is_kustomization
+from gitsync.source.files.texts import check_totals, objects_at_least, text_of
+from gitsync.source.files.tree import Tree
+from gitsync.source.gathering import Gathering
+from gitsync.source.library import Library
+from gitsync.source.manifests.file import ManifestFile
+from gitsync.source.manifests.foreign import summarised
+from gitsync.source.manifests.items import Item
 
 
-def load(tree: Tree, path: str, deadline: Deadline, *, only: Collection[str] | None = None) -> Repository:
+def load(
+    tree: Tree, path: str, deadline: Deadline, *, only: Collection[str] | None = None, review: bool = False
+) -> Repository:
     """`path` is the folder of gitsync.yaml, or one file. Clusters that are not in `only` come back empty.
 
+    With `review`, the result also has what other tools apply, so it must never be synced.
     Raises InputError only if `path` does not exist.
     """
     try:
-        listing, base, settings = _opened(tree, path)
+        listing, asked, base, settings = _opened(tree, path)
     except InputError as error:
         if error.rule == "path-not-found":
             raise
         return Repository(UNUSABLE, {}, (error.finding(),))
     config = settings.config
     states = {cluster.name: DesiredState() for cluster in config.clusters}
-    loading = _Loading(listing, base, posixpath.normpath(path), settings, deadline)
+    files, unassessed = Gathering(listing, asked, base, settings, deadline, review=review), []
     if not settings.errors:
         try:
-            states |= loading.states([each for each in config.clusters if only is None or each.name in only])
+            states |= _states(files, settings, only, deadline)
+            unassessed = files.unassessed() if review else []
         except InputError as error:
-            loading.findings.append(error.finding())
-    return Repository(config, states, tuple(dict.fromkeys(loading.findings)), settings.text)
+            files.findings.append(error.finding())
+    findings = tuple(dict.fromkeys(files.findings))
+    return Repository(config, states, findings, settings.text, tuple(unassessed), frozenset(files.unrendered))
 
 
 def load_config(tree: Tree, path: str) -> Config:
-    settings = _opened(tree, path)[2]
+    settings = _opened(tree, path)[-1]
     for first in settings.findings:
         raise InputError(first.cause, first.fix, rule=first.rule, file=first.file, line=first.line)
     return settings.config
 
 
 def load_stream(data: bytes, name: str = "<stdin>") -> Repository:
-    """Rendered manifests, as the one cluster `default`."""
+    """Rendered manifests, as the one cluster `default`. They are only ever reviewed."""
     try:
         text = text_of(name, data)
         check_totals(objects=objects_at_least(text))
-        manifests = read_manifests(name, text)
-        state, findings = assemble([manifests], None, {})
+        manifests = ManifestFile(name, text, review=True).manifests(None)
+        state, findings, foreign = assemble([manifests], ClusterConfig())
     except InputError as error:
         error.file = name
         return Repository(Config(), {DEFAULT_CLUSTER: DesiredState()}, (error.finding(),))
-    return Repository(Config(), {DEFAULT_CLUSTER: state}, (*manifests.findings, *findings))
+    return Repository(
+        Config(), {DEFAULT_CLUSTER: state}, (*manifests.findings, *findings, *summarised(foreign))
+    )
 
 
-def _opened(tree: Tree, path: str) -> tuple[Listing, str, Settings]:
-    listing, base = Listing(tree), posixpath.normpath(path)
-    listing.require(base)
-    if base in listing.entries and _stands_for_its_folder(base):
-        base = posixpath.dirname(base) or "."
-    if top := folder_above(listing, base):
-        return listing, *inherit(listing, base, top)
-    return listing, base, Settings(Config()) if base in listing.entries else find_settings(listing, base)
+def _opened(tree: Tree, path: str) -> tuple[Listing, str, str, Settings]:
+    """With the file or folder that was asked for, and the one that the settings' paths start from."""
+    listing, asked = Listing(tree), posixpath.normpath(path)
+    listing.require(asked)
+    if asked in listing.entries and (posixpath.basename(asked) == CONFIG_FILE or is_kustomization(asked)):
+        asked = posixpath.dirname(asked) or "."
+    if top := folder_above(listing, asked):
+        return listing, asked, *inherit(listing, asked, top)
+    return (
+        listing,
+        asked,
+        asked,
+        Settings(Config()) if asked in listing.entries else find_settings(listing, asked),
+    )
 
 
-def _stands_for_its_folder(file: str) -> bool:
-    return posixpath.basename(file) == CONFIG_FILE or is_kustomization(file)
-
-
-class _Loading:
-    """One load. Each file is parsed, and each overlay built, once for all the clusters that share it."""
-
-    def __init__(
-        self, listing: Listing, base: str, asked: str, settings: Settings, deadline: Deadline
-    ) -> None:
-        self.findings: list[Finding] = list(settings.findings)
-        self._asked = None if _stands_for_its_folder(asked) else asked
-        self._listing, self._base, self._settings, self._deadline = listing, base, settings, deadline
-        self._ignored = ignorer(base, settings.config.ignore)
-        self._library = settings.config.tunings and joined(base, settings.config.tunings)
-        self._files: dict[str, Entry] = {}
-        self._parsed: dict[str, Manifests] = {}
-        self._objects = 0
-
-    def states(self, wanted: list[ClusterConfig]) -> dict[str, DesiredState]:
-        everyone = self._settings.config.clusters
-        sources = {cluster.name: self._sources(cluster, everyone.index(cluster)) for cluster in wanted}
-        shelved = self._plain(self._entries(self._library, ("tunings",))) if self._library else []
-        texts = self._texts()
-        library = read_library({file: texts.pop(file) for file in shelved if file in texts}, self.findings)
-        for file, text in texts.items():
-            self._deadline.check(f"reading {file}")
-            self._keep(file, read_manifests(file, text))
-        states = {}
-        for cluster in wanted:
-            self._deadline.check(f"loading the cluster {cluster.name}")
-            files = [self._parsed[source] for source in sources[cluster.name] if source in self._parsed]
-            states[cluster.name], found = assemble(files, cluster.namespace, library)
-            self.findings += [replace(each, cluster=cluster.name) if everyone[1:] else each for each in found]
-        # A pool that was not loaded may be the one that uses a tuning.
-        whole = len(wanted) == len(everyone) and not self._settings.partial
-        if library and whole and not errors(self.findings):
-            used = {desired.library for state in states.values() for desired in state.objects.values()}
-            self.findings += unused(library, used)
-        return states
-
-    def _sources(self, cluster: ClusterConfig, index: int) -> Iterable[str]:
-        """The files and overlays that make up a cluster."""
-        sources: list[str] = []
-        for at, relative in enumerate(cluster.paths):
-            path = joined(self._base, relative)
-            entries = self._entries(path, ("clusters", index, "paths", at))
-            entries = [entry for entry in entries if not self._is_reserved(entry.path)]
-            try:
-                overlay = (
-                    self._overlay(path) if any(is_kustomization(each.path) for each in entries) else None
-                )
-            except TooMuch:
-                raise
-            except InputError as error:
-                self.findings.append(error.finding())
-            else:
-                sources += self._plain(entries) if overlay is None else [overlay]
-        return dict.fromkeys(sources)
-
-    def _is_reserved(self, path: str) -> bool:
-        in_library = self._library and is_under(path, self._library)
-        return bool(in_library) or path == self._settings.origin.file
-
-    def _entries(self, path: str, stated_at: Path) -> list[Entry]:
-        origin = self._settings.origin
-        try:
-            self._listing.require(path)
-        except InputError as error:
-            if not error.file:
-                error.file, error.line = origin.file, origin.line(stated_at)
-            self.findings.append(error.finding())
-        entries = self._listing.under(path)
-        return (
-            entries
-            if self._asked in self._listing.entries and path == self._asked
-            else visible(entries, self._ignored)
+def _states(
+    files: Gathering, settings: Settings, only: Collection[str] | None, deadline: Deadline
+) -> dict[str, DesiredState]:
+    everyone, findings = settings.config.clusters, files.findings
+    wanted = {at: cluster for at, cluster in enumerate(everyone) if only is None or cluster.name in only}
+    sources = {cluster.name: files.sources(cluster, at) for at, cluster in wanted.items()}
+    library = Library(files.read(), findings, has_variables=any(cluster.vars for cluster in everyone))
+    # A cluster without variables must not take as plain text what another cluster fills in.
+    filled = {source for cluster in wanted.values() if cluster.vars for source in sources[cluster.name]}
+    states: dict[str, DesiredState] = {}
+    foreign: dict[int, Item] = {}
+    for parsed in files.parsed.values():
+        findings += [] if parsed.has_variables else parsed.manifests(None).findings
+    for cluster in wanted.values():
+        deadline.check(f"loading the cluster {cluster.name}")
+        read, found = [], []
+        for source in sources[cluster.name]:
+            if parsed_file := files.parsed.get(source):
+                read.append(parsed_file.manifests(cluster.vars if source in filled else None))
+                found += read[-1].findings if parsed_file.has_variables else []
+        states[cluster.name], own, passed_over = assemble(read, cluster, library)
+        findings += [replace(each, cluster=cluster.name) if everyone[1:] else each for each in found + own]
+        foreign |= {id(item): item for item in passed_over}
+    # A pool that was not loaded may be the one that uses a tuning.
+    if len(wanted) == len(everyone) and not settings.partial and not errors(findings):
+        findings += library.unused(
+            {each.library for state in states.values() for each in state.objects.values()}
         )
-
-    def _plain(self, entries: list[Entry]) -> list[str]:
-        files = {}
-        for entry in entries:
-            if entry.kind is not EntryKind.FILE:
-                self.findings.append(self._listing.unfollowed(entry, self._base))
-            elif is_manifest(entry.path) or entry.path == self._asked:
-                files[entry.path] = entry
-        self._files |= files
-        return list(files)
-
-    def _overlay(self, path: str) -> str | None:
-        from gitsync.source.kustomize.build import build, choose
-
-        tree = self._listing.tree
-        folder = (posixpath.dirname(path) or ".") if path in self._listing.entries else path
-        overlay = choose(tree, folder, ignored=lambda file: self._ignored(file) or self._is_reserved(file))
-        if overlay is not None and overlay not in self._parsed:
-            built = build(tree, overlay, self._deadline)
-            self.findings += built.findings
-            check_totals(size=len(built.text), objects=objects_at_least(built.text))
-            self._keep(overlay, read_manifests(overlay, built.text, built.origin_of))
-        return overlay
-
-    def _texts(self) -> dict[str, str]:
-        """All are read before any is parsed, so that too much is refused at once."""
-        readable = []
-        for entry in self._files.values():
-            try:
-                check_size(entry.path, entry.size)
-                readable.append(entry.path)
-            except InputError as error:
-                self.findings.append(error.finding())
-        check_totals(size=sum(self._files[file].size for file in readable), objects=len(readable))
-        texts, objects = {}, 0
-        contents = self._listing.tree.read(readable)
-        for at, file in enumerate(readable):
-            self._deadline.check(f"reading {file}")
-            try:
-                texts[file] = text_of(file, next(contents))
-            except InputError as error:
-                error.file = file
-                self.findings.append(error.finding())
-                if error.rule == "unreadable":
-                    contents = self._listing.tree.read(readable[at + 1 :])
-            else:
-                objects += objects_at_least(texts[file])
-                check_totals(objects=objects)
-        return texts
-
-    def _keep(self, source: str, manifests: Manifests) -> None:
-        self._parsed[source] = manifests
-        self.findings += manifests.findings
-        self._objects += len(manifests.objects)
-        check_totals(objects=self._objects)
+    findings += summarised(foreign.values())
+    return states

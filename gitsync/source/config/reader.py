@@ -22,6 +22,7 @@ class Node:
     origin: Origin
     findings: list[Finding]
     document: Document | None = None
+    root: str = ""  # what messages call the whole, if it is not a file
 
     def __getitem__(self, key: str) -> "Node":
         value = self.value.get(key) if isinstance(self.value, dict) else None
@@ -30,7 +31,7 @@ class Node:
     @property
     def name(self) -> str:
         steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
-        return "".join(steps).removeprefix(".") or "the file"
+        return (self.root + "".join(steps)).removeprefix(".") or "the file"
 
     @property
     def written(self) -> str:

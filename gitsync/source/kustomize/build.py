@@ -31,11 +31,14 @@ _NAME_REFERENCE = (
 
 @dataclass(frozen=True)
 class Built:
-    """`origin_of` takes an object of `text`."""
+    """What kustomize made of `files`. For an object of `text`, `file_of` is the file that first states it."""
 
     text: str
     findings: list[Finding]
     origin_of: Callable[[Object], Origin]
+    file_of: Callable[[Object], str]
+    files: set[str]
+    kustomizations: list[str]
 
 
 def choose(tree: Tree, folder: str, *, ignored: Callable[[str], bool] = lambda path: False) -> str | None:
@@ -113,13 +116,20 @@ def build(tree: Tree, folder: str, deadline: Deadline) -> Built:
         if lent and annotations(obj).pop(ANNOTATION, None) and not annotations(obj):
             del obj["metadata"]["annotations"]
 
-    def origin_of(obj: Object) -> Origin:
+    def note_on(obj: Object) -> str:
         ref = _ref(obj)
         by_namespace = noted.get((ref.kind, ref.name), {})
-        return tracer.origin(obj, by_namespace.get(ref.namespace) or by_namespace.get("", ""))
+        return by_namespace.get(ref.namespace) or by_namespace.get("", "")
+
+    def origin_of(obj: Object) -> Origin:
+        return tracer.origin(obj, note_on(obj))
+
+    def file_of(obj: Object) -> str:
+        return tracer.resource(note_on(obj)) or origin_of(obj).file
 
     findings = list(_missing_name_references(objects, tracer, origin_of))
-    return Built("---\n".join(map(dump, objects)), findings, origin_of)
+    text = "---\n".join(map(dump, objects))
+    return Built(text, findings, origin_of, file_of, inputs.files, inputs.kustomizations)
 
 
 def _objects(output: bytes, top: str) -> list[Object]:

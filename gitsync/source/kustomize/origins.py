@@ -31,16 +31,19 @@ class Tracer:
         self._files, self._inputs, self._kustomization = files, inputs, kustomization
         self._written: dict[str, dict[tuple[str, str], list[_Source]]] = {}
 
+    def resource(self, annotation: str, key: str = "path") -> str | None:
+        """The file in what kustomize noted about an object. A generated one has `configuredIn` instead."""
+        noted = next((document.value for document in read_documents(annotation, lenient=True)), None)
+        if not dig(noted, key):
+            return None
+        file = joined(posixpath.dirname(self._kustomization), str(dig(noted, key)))
+        return file if file in self._inputs.files else self._kustomization
+
     def origin(self, obj: Object, annotation: str) -> Origin:
         """`annotation` is what kustomize noted about the object. It names a file, but no line."""
-        noted = next((document.value for document in read_documents(annotation, lenient=True)), None)
-        file = joined(
-            posixpath.dirname(self._kustomization), str(dig(noted, "path") or dig(noted, "configuredIn"))
-        )
-        if file not in self._inputs.files:
-            file = self._kustomization
-        if not dig(noted, "path"):
-            return self._data_file(obj) or self._generator(obj, file)
+        if not (file := self.resource(annotation)):
+            generator = self.resource(annotation, "configuredIn") or self._kustomization
+            return self._data_file(obj) or self._generator(obj, generator)
         written = self._named(obj, file)
         patches = [patch for path in self._inputs.patches for patch in self._named(obj, path)]
         # An origin has one file. Where a patch supplied most of the object, that is the one to edit.

@@ -1,5 +1,6 @@
 """Tells a kind that gitsync manages from another kind, and both from a slip of the keyboard."""
 
+import re
 import unicodedata
 from typing import Any
 
@@ -7,8 +8,9 @@ from gitsync.kinds.kind import Kind
 from gitsync.kinds.table import KINDS
 from gitsync.model.findings import closest
 from gitsync.model.live import SNAPSHOT_KIND
-from gitsync.model.objects import Object, mapping
+from gitsync.model.objects import Object, dig, mapping
 from gitsync.source.files.listing import IGNORE_IT
+from gitsync.source.manifests.items import is_butane
 from gitsync.source.manifests.names import described, quoted
 from gitsync.source.manifests.placeholders import placeholder
 from gitsync.source.manifests.remarks import Remarks
@@ -18,16 +20,36 @@ _MANIFEST_KEYS = frozenset({"apiversion", "kind", "metadata", "spec", "data", "i
 _NEIGHBOURS = frozenset(
     {"Config", "ControllerConfig", "MachineConfigNode", "MachineConfigPool", "MachineOSConfig"}
 )
+# Many products have a ConfigMap with the key `config`. A NodePool's holds manifests for OpenShift's operators.
+_NODE_MANIFEST = re.compile(
+    r"""\b(?:kind["']?\s*:\s*["']?(?:Tuned|PerformanceProfile|MachineConfig|KubeletConfig|ContainerRuntimeConfig"""
+    r"|ImageContentSourcePolicy|ImageDigestMirrorSet|ClusterImagePolicy)\b"
+    r"|(?:tuned|performance|machineconfiguration)\.openshift\.io/v[0-9])"
+)
+
+
+def is_managed(value: Any) -> bool:
+    """Whether a document means to be one of gitsync's kinds, however well it is written."""
+    kind = KINDS.get(str(dig(value, "kind")))
+    return kind is not None and not _is_namesake(value, kind) and _is_tuning(value, kind)
+
+
+def _is_tuning(value: Object, kind: Kind) -> bool:
+    if kind.name != "ConfigMap" or "tuning" in mapping(value, "data"):
+        return kind.accepts(value)
+    return bool(_NODE_MANIFEST.search(str(dig(value, "data", "config"))))
 
 
 def identify(value: Any, remarks: Remarks) -> Kind | None:
-    """The kind of a document that gitsync manages. For any other, a remark says why not."""
+    """The kind of a document that gitsync manages. A mistake gets a remark, and a foreign document none."""
     if not isinstance(value, dict):
         # A damaged file must not read as a request to prune what it held.
         cause = f"this document is {described(value)}, not a manifest"
         remarks.error("not-a-manifest", cause, f"mend it, or {IGNORE_IT}")
         return None
     name, version = value.get("kind"), value.get("apiVersion")
+    if is_butane(value):
+        return None
     if name == SNAPSHOT_KIND:
         remarks.warning("not-a-manifest", "this is a snapshot, and is skipped", IGNORE_IT)
         return None
@@ -36,12 +58,12 @@ def identify(value: Any, remarks: Remarks) -> Kind | None:
         return None
     kind = KINDS.get(name)
     if kind and version == kind.api_version:
-        if kind.accepts(value):
+        if _is_tuning(value, kind):
             return kind
         _not_tuning(value, kind, remarks)
     elif found := placeholder(f"{version} {name}"):
         remarks.not_rendered(found, ("kind",) if found in name else ("apiVersion",))
-    elif kind and not _is_machine(value, kind):
+    elif kind and not _is_namesake(value, kind):
         cause = f"the apiVersion of a {name} cannot be {quoted(version)}"
         fix = f"write {kind.api_version}; if it is another product's {name}, {IGNORE_IT}"
         remarks.error("wrong-api-version", cause, fix, ("apiVersion",))
@@ -49,23 +71,20 @@ def identify(value: Any, remarks: Remarks) -> Kind | None:
         remarks.error(
             "unknown-kind", f"there is no kind {quoted(name)}", f"did you mean {likely!r}?", ("kind",)
         )
-    else:
-        cause = f"gitsync does not manage the kind {quoted(name)} of {quoted(version)}, and skips it"
-        remarks.warning("skipped-kind", cause, f"apply it another way, and {IGNORE_IT}", ("kind",))
     return None
 
 
-def _is_machine(value: Object, kind: Kind) -> bool:
-    """Two API groups have a Node."""
-    own_fields = kind.schema["properties"].keys() if kind.name == "Node" else ()
-    return (value["apiVersion"], kind.name) == ("v1", "Node") and mapping(value, "spec").keys().isdisjoint(
-        own_fields
-    )
+def _is_namesake(value: Object, kind: Kind) -> bool:
+    """Whether it is another API group's kind of the same name: a machine's Node, or Karpenter's NodePool."""
+    version = str(value.get("apiVersion"))
+    if (version, kind.name) == ("v1", "Node"):
+        return mapping(value, "spec").keys().isdisjoint(kind.schema["properties"])
+    group = version.rpartition("/")[0]
+    return "." in group and "openshift" not in group and not closest(group, [kind.group])
 
 
 def _incomplete(value: Object, remarks: Remarks) -> None:
     if not _MANIFEST_KEYS.intersection(map(str.lower, value)):
-        remarks.warning("not-a-manifest", "this document is not a manifest, and is skipped", IGNORE_IT)
         return
     for key in ("apiVersion", "kind"):
         if not value.get(key) or not isinstance(value[key], str):
@@ -93,10 +112,9 @@ def _not_tuning(value: Object, kind: Kind, remarks: Remarks) -> None:
         return
     for key, text in mapping(value, kind.body).items():
         likely = closest(key.partition(".")[0], ("tuning", "config"))
-        # Many ConfigMaps that have nothing to do with nodes have a config.yaml.
-        if likely and (likely == "tuning" or "." not in key or ".openshift.io/" in str(text)):
+        # Many ConfigMaps that have nothing to do with nodes have a `conf`, or a `tuning.cnf`.
+        plainly = likely == "tuning" and re.fullmatch(r"(?i)t\w+", key)
+        if likely and (plainly or _NODE_MANIFEST.search(str(text))):
             cause = f"HyperShift does not read the key {quoted(key)}"
             remarks.error("misspelt-key", cause, f"did you mean {likely!r}?", (kind.body, key))
             return
-    cause = f"this {kind.name} has no key `tuning` or `config`, so gitsync skips it"
-    remarks.warning("skipped-kind", cause, f"apply it another way, and {IGNORE_IT}", (kind.body,))

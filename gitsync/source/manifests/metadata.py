@@ -2,23 +2,52 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 from gitsync.kinds.schema import METADATA
-from gitsync.model.desired import ADOPT, MARK, SILENCE
-from gitsync.model.findings import did_you_mean
+from gitsync.model.config import Variable
+from gitsync.model.desired import ADOPT, MARK, SILENCE, VARS
+from gitsync.model.errors import InputError
+from gitsync.model.findings import Finding, did_you_mean
 from gitsync.model.objects import Object, Path, annotations
+from gitsync.source.config.reader import Node
+from gitsync.source.config.variables import read_variables
 from gitsync.source.manifests import names
 from gitsync.source.manifests.placeholders import placeholder
 from gitsync.source.manifests.remarks import Remarks
+from gitsync.yaml.reader import read_documents
 
-_DROPPED = frozenset({ADOPT, SILENCE, MARK, "kubectl.kubernetes.io/last-applied-configuration"})
+_DROPPED = frozenset({ADOPT, SILENCE, VARS, MARK, "kubectl.kubernetes.io/last-applied-configuration"})
 _OURS = re.compile(r"gitsync(?:\.[a-z]+)?/", re.IGNORECASE)
 
 
 def silenced_rules(obj: Object) -> frozenset[str]:
     rules = annotations(obj).get(SILENCE)
     return frozenset(rules.replace(",", " ").split()) if isinstance(rules, str) else frozenset()
+
+
+def read_own_variables(obj: Object, kind: str, remarks: Remarks) -> dict[str, Variable] | None:
+    """What the annotation gitsync/vars defines."""
+    text, path = annotations(obj).get(VARS), ("metadata", "annotations", VARS)
+    if not isinstance(text, str):
+        return None
+    if kind != "NodePool":
+        fix = "move the values to the cluster's `vars` in gitsync.yaml"
+        remarks.error("unknown-instruction", f"only a NodePool can have the annotation {VARS}", fix, path)
+        return None
+    try:
+        documents = read_documents(text)
+    except InputError as error:
+        remarks.error("unknown-instruction", f"in {VARS}: {error.cause}", error.fix, path, error.line)
+        return None
+    variables = {}
+    for document in documents:
+        problems: list[Finding] = []
+        origin = remarks.origin.within(path, document.locate)
+        variables |= read_variables(Node(document.value, (), origin, problems, document, VARS))
+        remarks.findings += [replace(problem, rule="unknown-instruction") for problem in problems]
+    return variables
 
 
 def refuse_unknown(keys: Iterable[str], known: Collection[str], path: Path, remarks: Remarks) -> bool:
@@ -72,6 +101,10 @@ def _pairs(metadata: Object, field: str, check: Callable[[str], str | None], rem
         path = ("metadata", field, key)
         if not remarks.is_text(f"the {noun} key", key, path, names.label_key_fix):
             continue
+        if key == VARS and isinstance(value, dict):
+            cause = f"{VARS} is a mapping, and an annotation must be text"
+            remarks.error("not-a-string", cause, f"write `{VARS}: |`, and the mapping below it", path)
+            continue
         if not remarks.is_text(f"the {noun} {key}", value, path, check):
             continue
         if field == "annotations" and key in _DROPPED:
@@ -79,7 +112,8 @@ def _pairs(metadata: Object, field: str, check: Callable[[str], str | None], rem
                 cause = f"{ADOPT} cannot be {names.quoted(value)}"
                 remarks.error("unknown-instruction", cause, 'write "true" or "false"', path)
         elif _OURS.match(key):
-            fix = did_you_mean(key, (ADOPT, SILENCE), f"gitsync knows the annotations {ADOPT} and {SILENCE}")
+            known = (ADOPT, SILENCE, VARS)
+            fix = did_you_mean(key, known, f"gitsync knows the annotations {', '.join(known)}")
             cause = f"the {noun} {key} is no instruction to gitsync"
             remarks.error(
                 "unknown-instruction", cause, "make it an annotation" if key in _DROPPED else fix, path

@@ -1,23 +1,29 @@
 """Turns the documents of one file into desired objects."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
 
 from gitsync.kinds.kind import Kind
-from gitsync.model.desired import ADOPT, Desired, Origin
-from gitsync.model.errors import InputError
+from gitsync.model.desired import ADOPT, Desired
 from gitsync.model.findings import Finding, closest
-from gitsync.model.objects import Object, Path, Ref, annotations, dig
+from gitsync.model.objects import Object, Path, Ref, annotations
+from gitsync.model.unassessed import Unassessed
 from gitsync.model.words import listed
-from gitsync.source.files.texts import check_totals
 from gitsync.source.manifests.identify import identify
-from gitsync.source.manifests.metadata import read_metadata, refuse_unknown, silenced_rules
+from gitsync.source.manifests.items import Item
+from gitsync.source.manifests.metadata import (
+    read_metadata,
+    read_own_variables,
+    refuse_unknown,
+    silenced_rules,
+)
 from gitsync.source.manifests.names import described, quoted
-from gitsync.source.manifests.placeholders import may_hold_placeholder, placeholders
+from gitsync.source.manifests.placeholders import placeholders
+from gitsync.source.manifests.policies import is_policy, open_policy
 from gitsync.source.manifests.remarks import Remarks
-from gitsync.yaml.reader import Document, read_documents
+from gitsync.source.unassessed.kinds import kinds_within
+from gitsync.source.unassessed.objects import of_foreign, of_other_fields
 
 _ENVELOPE = ("apiVersion", "kind", "metadata", "status")
 # What a ConfigMap may have beside its data.
@@ -26,59 +32,59 @@ _BESIDE_BODY = {"data": ("binaryData", "immutable")}
 
 @dataclass(slots=True)
 class Manifests:
-    """What one file holds. An object whose namespace is up to its cluster has none yet."""
+    """What one file holds. An object whose namespace is up to its cluster has none yet.
+
+    The fields from `unassessed` on are filled only for a review.
+    """
 
     objects: list[Desired] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    foreign: list[Item] = field(default_factory=list)
+    unassessed: list[Unassessed] = field(default_factory=list)
+    in_policies: list[Desired] = field(default_factory=list)
+    policies: bool = False  # some Policy has to do with nodes
+    hub_templates: bool = False  # and has templates
 
 
-def read_manifests(file: str, text: str, origin_of: Callable[[Object], Origin] | None = None) -> Manifests:
-    """`origin_of` is for text that a program has built from other files."""
-    result = Manifests()
-    try:
-        documents = read_documents(text)
-    except InputError as error:
-        error.file, error.line = file, None if origin_of else error.line
-        result.findings.append(error.finding())
-        return result
-    templated = may_hold_placeholder(text)
-    items = [(document, *item) for document in documents for item in _items(document.value, ())]
-    check_totals(objects=len(items))
-    for document, value, path in items:
-        origin = origin_of(value) if origin_of and isinstance(value, dict) else _origin(file, document, path)
-        remarks = Remarks(origin, result.findings, silenced_rules(value))
-        kind = identify(value, remarks)
-        if kind and (desired := _desired(value, kind, remarks, templated)):
+def read_items(items: Iterable[Item], result: Manifests, *, templated: bool, review: bool) -> None:
+    """Adds them to `result`. `templated` is False if they certainly hold no placeholder."""
+    for item in items:
+        if is_policy(item.value) and _read_policy(item, result, review):
+            continue
+        before = len(result.findings)
+        kind = identify(item.value, Remarks(item.origin, result.findings, silenced_rules(item.value)))
+        if kind and (desired := read_object(item, kind, result.findings, templated=templated)):
             result.objects.append(desired)
-        elif isinstance(name := dig(value, "metadata", "name"), str):
-            result.skipped.append(name)
-    return result
+            result.unassessed += of_other_fields(item, kind) if review and kind.fields is not None else ()
+            continue
+        result.skipped += [item.name] if item.name else []
+        if not kind and len(result.findings) == before:
+            result.foreign.append(item)
+            result.unassessed += of_foreign(item) if review else ()
 
 
-def _items(value: Any, path: Path) -> Iterator[tuple[Any, Path]]:
-    """The value itself, or what a List holds. The items of a typed list need not repeat their kind."""
-    kind = dig(value, "kind")
-    is_list = (
-        isinstance(kind, str) and kind.endswith("List") and isinstance(value.get("items", ""), list | None)
-    )
-    if not is_list:
-        yield value, path
-        return
-    shared = (
-        {} if kind == "List" else {"apiVersion": value.get("apiVersion"), "kind": kind.removesuffix("List")}
-    )
-    for at, item in enumerate(value["items"] or ()):
-        yield from _items(shared | item if isinstance(item, dict) else item, (*path, "items", at))
+def _read_policy(policy: Item, result: Manifests, review: bool) -> bool:
+    """Whether it was read for what it holds. If not, it is one more foreign object."""
+    opened = open_policy(policy)
+    if not review:
+        # An object that moves into a Policy is handed over to ACM, and must not be pruned.
+        result.skipped += opened.names
+        return False
+    result.policies |= bool(opened.unassessed)
+    result.hub_templates |= opened.templated
+    result.unassessed += opened.unassessed
+    for item in opened.objects:
+        silenced = silenced_rules(item.value) | silenced_rules(policy.value)
+        kind = identify(item.value, Remarks(item.origin, result.findings, silenced))
+        if kind and (desired := read_object(item, kind, result.findings, templated=True)):
+            result.in_policies.append(replace(desired, silenced=silenced))
+            result.unassessed += of_other_fields(item, kind) if kind.fields is not None else ()
+    return bool(opened.unassessed or (opened.names and kinds_within(policy.value)))
 
 
-def _origin(file: str, document: Document, path: Path) -> Origin:
-    if not path:
-        return Origin(file, document.locate)
-    return Origin(file, lambda below, inner: document.locate((*path, *below), inner))
-
-
-def _desired(value: Object, kind: Kind, remarks: Remarks, templated: bool) -> Desired | None:
+def read_object(item: Item, kind: Kind, findings: list[Finding], *, templated: bool) -> Desired | None:
+    value, remarks = item.value, Remarks(item.origin, findings, silenced_rules(item.value))
     beside = _BESIDE_BODY.get(kind.body, ())
     misspelt = refuse_unknown(value, (*_ENVELOPE, kind.body, *beside), (), remarks)
     metadata = read_metadata(value.get("metadata"), kind.namespaced, remarks)
@@ -96,10 +102,10 @@ def _desired(value: Object, kind: Kind, remarks: Remarks, templated: bool) -> De
     left_alone: list[Path] = [(key,) for key in beside if key in value]
     if kind.fields is not None:
         left_alone += _other_fields(body, kind, remarks)
-        body = {key: item for key, item in body.items() if key in kind.fields}
+        body = {key: part for key, part in body.items() if key in kind.fields}
     if not kind.whole:
         left_alone += [("metadata", key) for key in ("labels", "annotations") if metadata.pop(key, None)]
-    if left_alone:
+    if left_alone and not item.policy:
         fields = listed((".".join(map(str, path)) for path in left_alone), most=20)
         cause = f"gitsync leaves these fields of {kind.name} {metadata['name']} alone: {fields}"
         remarks.warning("fields-left-alone", cause, "remove them from the file", left_alone[0])
@@ -114,6 +120,8 @@ def _desired(value: Object, kind: Kind, remarks: Remarks, templated: bool) -> De
         remarks.origin,
         adopt=annotations(value).get(ADOPT) == "true",
         silenced=remarks.silenced,
+        vars=read_own_variables(value, kind.name, remarks),
+        applied_by=item.policy,
     )
 
 

@@ -28,7 +28,10 @@ class Remarks:
 
     def not_rendered(self, found: str, path: Path, inner: int | None = None) -> None:
         cause = f"{quoted(found)} is a template variable that was not rendered"
-        self.error("not-rendered", cause, "write the value itself, or commit rendered manifests", path, inner)
+        fix = "write the value itself, or commit rendered manifests"
+        if found.lstrip("${ ").startswith("vars."):
+            fix = "write ${{ vars.NAME }}, and define it under the cluster's `vars` in gitsync.yaml"
+        self.error("not-rendered", cause, fix, path, inner)
 
     def is_text(self, what: str, value: Any, path: Path, check: Callable[[str], str | None]) -> bool:
         """Whether `value` is a string with which `check` finds nothing wrong."""

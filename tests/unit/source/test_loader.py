@@ -9,7 +9,7 @@ from gitsync.model.errors import InputError, Stopped
 from gitsync.runtime.deadline import Deadline
 from gitsync.source.files.folder import FolderTree
 from gitsync.source.loader import load, load_config, load_stream
-from gitsync.source.manifests import parse as parsing
+from gitsync.source.manifests import file as parsing
 from tests.support.programs import program
 from tests.support.trees import TUNED, loaded, manifests, pool, remarks, write
 

@@ -1,0 +1,126 @@
+"""Which files that were not loaded as manifests may affect nodes: Butane, Helm's, and other templates."""
+
+import hashlib
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from gitsync.kinds.table import KINDS
+from gitsync.model import limits
+from gitsync.model.errors import InputError
+from gitsync.model.unassessed import Told, Unassessed
+from gitsync.model.words import listed
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.text import decode
+from gitsync.source.files.listing import Listing, is_manifest, with_parents
+from gitsync.source.files.tree import Entry, EntryKind
+from gitsync.source.unassessed.kinds import ACM, kinds_in_text
+from gitsync.source.unassessed.objects import BUTANE_REASON
+
+CHART = "Chart.yaml"
+_RENDER = "render it, and compare with --before and --after"
+_BUTANE = (".bu", ".butane", ".fcc", ".rcc")
+_TEMPLATES = (".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gotmpl", ".template", ".jsonnet", ".libsonnet")
+_PROSE = re.compile(r"(?i)(\.(md|adoc|rst|png|svg)|(^|/)(LICENSE|OWNERS|CODEOWNERS|NOTES\.txt))$")
+_VALUES = re.compile(r"(?i)(^|[/._-])values([/._-].*)?\.ya?ml$")
+_VARIANT = re.compile(r"""(?m)^variant:\s*["']?(openshift|rhcos|fcos)\b""")
+# A chart that takes its objects from its values, or from other charts, may hold anything.
+_OPEN_ENDED = re.compile(r"(?m)^(dependencies:|kind:\s*[\"']?\{\{|\{\{-?\s*(tpl|toYaml)\b)")
+
+
+def is_butane(path: str) -> bool:
+    return path.lower().endswith(_BUTANE)
+
+
+def chart_of(path: str, listing: Listing) -> str | None:
+    """The folder of the outermost Helm chart that holds the file."""
+    folders = [".", *reversed(list(with_parents(posixpath.dirname(path))))]
+    return next((each for each in folders if f"{each}/{CHART}".removeprefix("./") in listing.entries), None)
+
+
+def of_files(
+    listing: Listing, entries: Sequence[Entry], unbuilt: Collection[str], deadline: Deadline
+) -> Iterator[Unassessed]:
+    """`entries` gave no manifests. `unbuilt` has the kustomizations that need a plugin or Helm."""
+    entries = [entry for entry in entries if not _PROSE.search(entry.path)]
+    charts = {entry.path: chart for entry in entries if (chart := chart_of(entry.path, listing))}
+    butane = any(is_butane(entry.path) for entry in entries)
+    wanted = [
+        entry
+        for entry in entries
+        if unbuilt or butane or entry.path in charts or is_manifest(entry.path) or _is_template(entry.path)
+    ]
+    texts = _texts(listing, wanted, deadline)
+    harmless = _harmless(charts, texts)
+    embedded = _local_files(text for path, text in texts.items() if is_butane(path) or _VARIANT.search(text))
+    for path, text in texts.items():
+        if path in charts:
+            reason = None if charts[path] in harmless else f"this is part of a Helm chart; {_RENDER}"
+        elif embedded.intersection(_endings(path)):
+            reason = f"a Butane file takes this in; {_RENDER}"
+        else:
+            reason = _reason(path, text)
+        if unbuilt and not reason:
+            reason = f"{listed(unbuilt)} needs a plugin or Helm, which may use this file; {_RENDER}"
+        if reason:
+            stamp = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+            yield Unassessed(path, reason, path, stamp, told=Told.CHANGED)
+
+
+def _is_template(path: str) -> bool:
+    return path.lower().endswith(_TEMPLATES)
+
+
+def _reason(path: str, text: str) -> str | None:
+    if is_butane(path) or _VARIANT.search(text):
+        return BUTANE_REASON
+    if not (is_manifest(path) or _is_template(path)):
+        return None
+    if _VALUES.search(path) and not re.search(r"(?m)^kind:", text):
+        return f"these may be Helm values; {_RENDER}"
+    kinds = [kind for _, kind in kinds_in_text(text)]
+    if kinds and (_is_template(path) or re.search(r"(?<!\$)\{[{%]", text)):
+        return f"this is a template for {listed(kinds)}; {_RENDER}"
+    # Plain tuning that no cluster takes, or that is ignored, was left out on purpose.
+    unjudged = kinds if f"{ACM}/" in text else [kind for kind in kinds if kind not in KINDS]
+    return f"this file is not read, and holds {listed(unjudged)}" if unjudged else None
+
+
+def _harmless(charts: Mapping[str, str], texts: Mapping[str, str]) -> set[str]:
+    """The charts whose templates plainly make nothing for nodes."""
+    with_templates = {chart for path, chart in charts.items() if "/templates/" in f"/{path}"}
+    return with_templates - {
+        chart
+        for path, chart in charts.items()
+        if path.endswith(".tgz") or kinds_in_text(texts[path]) or _OPEN_ENDED.search(texts[path])
+    }
+
+
+def _local_files(butane: Iterator[str]) -> set[str]:
+    """What `local:` names, as in `contents_local:` too. It starts at a folder that only CI knows."""
+    names = (name for text in butane for name in re.findall(r"""local:\s*["']?([^\s"',}]+)""", text))
+    return set(map(posixpath.normpath, names))
+
+
+def _endings(path: str) -> Iterator[str]:
+    """Every run of steps in a path, since a name may stand for a file or for a tree."""
+    for above in with_parents(path):
+        steps = above.split("/")
+        yield from ("/".join(steps[at:]) for at in range(len(steps)))
+
+
+def _texts(listing: Listing, entries: Sequence[Entry], deadline: Deadline) -> dict[str, str]:
+    """A file past the limits is known by its size alone."""
+    texts, readable, room = {}, [], limits.TOTAL_BYTES
+    for entry in entries:
+        texts[entry.path] = f"{entry.size} bytes"
+        if entry.kind is not EntryKind.SUBMODULE and entry.size <= min(limits.FILE_BYTES, room):
+            readable.append(entry.path)
+            room -= entry.size
+    for path, data in zip(readable, listing.tree.read(readable), strict=True):
+        deadline.check(f"reading {path}")
+        try:
+            texts[path] = decode(data)
+        except InputError:
+            texts[path] = data.decode("latin-1")
+    return texts
