@@ -106,6 +106,10 @@ COMPARING = (
     Flag("live", "with --base: read the cluster for the impact"),
     Flag("snapshot", "use a saved cluster in place of a live one", "FILE", Path),
 )
+RENDERED = (
+    Flag("before", "what another tool rendered from the base: a folder or a file", "PATH"),
+    Flag("after", "what it rendered from the change, to compare with --before", "PATH"),
+)
 FORGE = (
     Flag(
         "forge",

@@ -18,7 +18,15 @@ from gitsync.runtime.flagged import read_file
 from gitsync.runtime.secrets import keep_secret, redact
 from gitsync.source.git.settings import GitSettings
 from gitsync.sync.clusters import Clusters
-from gitsync.sync.sources import FolderSource, GitSource, Source, StreamSource
+from gitsync.sync.sources import (
+    FolderSource,
+    GitSource,
+    Loaded,
+    RenderedFile,
+    Source,
+    StreamSource,
+    load_rendered,
+)
 
 if TYPE_CHECKING:
     from gitsync.forge.context import ForgeSettings
@@ -67,6 +75,26 @@ def source(settings: Namespace, path: str | None = None) -> Source:
             "a working tree has no ref and no signature", "add --repo . to read a commit", rule="usage"
         )
     return FolderSource(Path(path or settings.path))
+
+
+def rendered(settings: Namespace, deadline: Deadline) -> Loaded | None:
+    """What --before and --after name, if they are given."""
+    before, after = settings.before, settings.after
+    if before is None and after is None:
+        return None
+    if not before or not after or before == after == "-":
+        raise InputError("--before and --after go together", "give each a folder or a file", rule="usage")
+    if settings.base or settings.operand:
+        cause = "--before and --after name both sides, so there is no use for --base or a path"
+        raise InputError(cause, "leave those out", rule="usage")
+    return load_rendered(_side(before, "--before"), _side(after, "--after"), settings.cluster or (), deadline)
+
+
+def _side(name: str, flag: str) -> Path | RenderedFile:
+    if name == "-":
+        return RenderedFile("<stdin>", sys.stdin.buffer.read(TOTAL_BYTES + 1))
+    path = Path(name)
+    return path if path.is_dir() else RenderedFile(name, read_file(path, flag))
 
 
 def clusters(settings: Namespace) -> Clusters:

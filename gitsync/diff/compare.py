@@ -38,7 +38,9 @@ def compare(desired: DesiredState, live: LiveState, *, advisory: bool = False) -
     recorded = {entry.ref: entry for entry in live.record.objects} if live.record else {}
     for ref, wanted in desired.objects.items():
         kind, obj, entry = KINDS[ref.kind], live.objects.get(ref), recorded.get(ref)
-        ours = obj is not None and (advisory or _is_ours(kind, wanted, obj, entry, live))
+        ours = obj is not None and (
+            advisory or bool(wanted.applied_by) or _is_ours(kind, wanted, obj, entry, live)
+        )
         problems = list(_obstacles(kind, wanted, obj, live))
         if obj is not None and not ours:
             problems += ownership.refusals(kind, wanted, obj, live)

@@ -8,6 +8,7 @@ from typing import Any
 
 from gitsync.model.findings import Finding, errors
 from gitsync.model.objects import Ref
+from gitsync.model.unassessed import Unassessed
 
 
 class Action(StrEnum):
@@ -176,6 +177,7 @@ class Report:
     staged: bool = False  # gitsync.yaml has a rollout section, so the schedule is worth showing
     config_change: tuple[str, str] | None = None  # gitsync.yaml at the base and now, if they differ
     notes: tuple[str, ...] = ()  # such as the age of the snapshot
+    unassessed: tuple[Unassessed, ...] = ()
 
     @property
     def failed(self) -> bool:
@@ -183,4 +185,5 @@ class Report:
 
     @property
     def changed(self) -> bool:
-        return self.config_change is not None or any(plan.changes for plan in self.plans)
+        unjudged = any(entry.changed for entry in self.unassessed)
+        return unjudged or self.config_change is not None or any(plan.changes for plan in self.plans)

@@ -19,8 +19,8 @@ class Told(Enum):
 class Unassessed:
     """One such file or object. `subject` names it in both versions of a tree, and `content` tells them apart.
 
-    `ref` is set for an object of a managed kind, which is then not absent, only unknown.
-    `changed` is set once a comparison has shown that it is.
+    `ref` is set for an object of a managed kind, which is then not absent, only unknown. One without a
+    name stands for any of its kind in a Policy. `changed` is set once a comparison has shown that it is.
     """
 
     file: str

@@ -2,7 +2,7 @@
 
 import re
 
-from gitsync.model.findings import Finding
+from gitsync.model.findings import Finding, Severity
 from gitsync.model.plan import Report
 from gitsync.report import text
 from gitsync.report.parts.clusters import on
@@ -11,10 +11,15 @@ from gitsync.report.parts.layout import safe
 
 # The runner obeys "::" after any indentation, and its older form "##[" anywhere in a line.
 _COMMAND = re.compile(r"(?m)^( *):(?=:)")
+_UNASSESSED = "unassessed"
 
 
 def render(report: Report) -> str:
     commands = "".join(_command(finding, clusters) for finding, clusters in merged(report).items())
+    for entry in report.unassessed:
+        commands += _command(
+            Finding(Severity.WARNING, _UNASSESSED, entry.reason, "", entry.file, entry.line), []
+        )
     return (commands + _COMMAND.sub(r"\1\\x3a", text.render(report))).replace("##[", "##\\x5b")
 
 

@@ -31,6 +31,7 @@ def render(report: Report) -> str:
             "schedule": [_step(plan.cluster, step) for plan in plans for step in plan.steps],
             "progress": [{"cluster": p.cluster, **progress_data(each)} for p in plans for each in p.progress],
             "notes": report.notes,
+            "unassessed": [{"file": e.file, "reason": e.reason, "line": e.line} for e in report.unassessed],
         }
     )
 

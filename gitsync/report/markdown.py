@@ -13,6 +13,7 @@ from gitsync.report.parts.findings import cause, merged
 from gitsync.report.parts.impact import conclusion, hits, impact_rows
 from gitsync.report.parts.layout import Line, Tone
 from gitsync.report.parts.schedule import notices, step_rows
+from gitsync.report.parts.unassessed import TITLE, unassessed_rows
 from gitsync.report.parts.values import line_diff
 from gitsync.report.parts.verdict import outcomes, summary, verdict, writes
 from gitsync.report.quoting import code, fenced, html_code, prose, table_row
@@ -77,6 +78,7 @@ def _sections(report: Report) -> list[_Section]:
         _Section("settings diff", "\n", [fenced((line.text for line in config), "diff")] if config else []),
         _Section("result", "\n", [f"- {prose(text)}\n" for text in results if text]),
         _Section("finding", "\n#### Findings\n\n", _findings(report)),
+        _Section("unassessed item", f"\n#### {TITLE}\n\n", _unassessed(report)),
         _table("impact row", "Impact", ["Effect", "Nodes", "Where", "Why"], impact),
         _Section("impact total", _under("Impact", impact), [f"\n{prose(closing)}\n"] if closing else []),
         _table("schedule row", "Schedule", ["Wave", "When", "What", "Details"], schedule),
@@ -107,6 +109,13 @@ def _findings(report: Report) -> list[str]:
         head = f"**{finding.severity}** {code(finding.rule)}{where} {prose(on('', *clusters))}".rstrip()
         items.append(f"- {head}<br>{_lines([cause(finding), finding.fix and f'Fix: {finding.fix}'])}\n")
     return items
+
+
+def _unassessed(report: Report) -> list[str]:
+    return [
+        f"- {listed(map(code, places), 10)}<br>{prose(reason)}\n"
+        for reason, places in unassessed_rows(report).items()
+    ]
 
 
 def _impact(report: Report) -> list[list[str]]:

@@ -8,6 +8,7 @@ from gitsync.report.parts.findings import finding_lines, merged
 from gitsync.report.parts.impact import conclusion, hits, impact_rows
 from gitsync.report.parts.layout import Line, Tone, column_for, page, row, safe, titled, wrap
 from gitsync.report.parts.schedule import approve_command, notices, step_rows, wait_text
+from gitsync.report.parts.unassessed import TITLE, unassessed_lines
 from gitsync.report.parts.values import line_diff
 from gitsync.report.parts.verdict import outcomes, summary, writes
 
@@ -23,6 +24,7 @@ def render(report: Report, *, width: int = 80, colour: bool = False) -> str:
         *change_sections(report, width),
         findings,
         titled("Impact", _impact(report, width)),
+        titled(TITLE, unassessed_lines(report, width)),
         titled("Schedule", _schedule(report, width)),
         titled("Progress", _progress(report, width)),
         [line for note in report.notes for line in wrap("note: ", note, width)],

@@ -63,7 +63,8 @@ def _claim(stated: list[Desired], foreign: list[Item], findings: list[Finding]) 
         str(reference.get("name")): pool.ref.namespace
         for pool in (stated if foreign else ())
         if pool.ref.kind == "NodePool"
-        for reference in mappings(pool.manifest, "spec", "config")
+        for field in ("config", "tuningConfig")
+        for reference in mappings(pool.manifest, "spec", field)
     }
     rest = []
     for item in foreign:

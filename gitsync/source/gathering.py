@@ -69,15 +69,16 @@ class Gathering:
         return library
 
     def unassessed(self) -> list[Unassessed]:
-        """Among the files that gave no objects. `ignore` keeps a file from loading, not from changing nodes."""
+        """Among the files that gave no objects. An ignored file can change nodes all the same."""
         loaded = {file for file in self._files if file not in self.parsed or self.parsed[file].has_manifests}
         loaded |= {*self._built_from, self._settings.origin.file}
-        unread = [
-            entry
-            for entry in self._listing.under(self._asked)
-            if entry.path not in loaded and not self._hidden(entry.path)
-        ]
         unbuilt = sorted({str(each.file) for each in self.unrendered if each.rule == "kustomize-plugin"})
+        # An overlay that was not built may use any file of the tree.
+        scope = "." if unbuilt else self._asked
+        hidden = ignorer(scope, ())
+        unread = [
+            each for each in self._listing.under(scope) if not (each.path in loaded or hidden(each.path))
+        ]
         return list(of_files(self._listing, unread, unbuilt, self._deadline))
 
     def _sources_at(self, path: str, stated_at: Path) -> list[str]:

@@ -1,6 +1,7 @@
 """The commands that only look: validate and diff."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -8,7 +9,6 @@ from gitsync.cluster.reader import missing_crd
 from gitsync.diff.base import as_if_synced, no_cluster
 from gitsync.diff.draft import Draft, Request, draft_of, validated
 from gitsync.model.config import DEFAULT_CLUSTER, ClusterConfig
-from gitsync.model.desired import DesiredState, Repository
 from gitsync.model.durations import format_duration
 from gitsync.model.errors import GitsyncError, InputError
 from gitsync.model.findings import Finding, Severity, errors
@@ -17,6 +17,7 @@ from gitsync.model.plan import Plan, Report, Result
 from gitsync.model.words import listed
 from gitsync.rollout import fleet
 from gitsync.runtime.deadline import Deadline
+from gitsync.sync import baseline
 from gitsync.sync.clusters import Clusters, concurrently
 from gitsync.sync.reading import RECORD, read_cluster
 from gitsync.sync.sources import Loaded
@@ -34,10 +35,26 @@ class DiffOptions:
 
 def offline_findings(loaded: Loaded, clusters: list[ClusterConfig], *, strict: bool) -> list[Finding]:
     """Beside an error from loading. What a broken file holds may be what seems to be missing elsewhere."""
-    found = [finding for cluster in clusters for finding in validated(loaded.request(cluster, strict=strict))]
+    requests = [loaded.request(cluster, strict=strict) for cluster in clusters]
+    found = [finding for request in requests for finding in _doubted(validated(request), request)]
     if errors(loaded.repository.findings):
         return [finding for finding in found if finding.rule not in ("dangling-reference", "unknown-profile")]
     return found
+
+
+def _doubted(findings: Iterable[Finding], request: Request) -> list[Finding]:
+    """Two Policies may go to different clusters, so a clash between their objects is only a warning."""
+    held = {ref: desired.applied_by for ref, desired in request.desired.objects.items() if desired.applied_by}
+
+    def judged(finding: Finding) -> Finding:
+        own = held.get(finding.ref) if finding.ref else None
+        if own is None or request.strict:
+            return finding
+        words = {word.rstrip(".") for word in re.findall(r"[a-z0-9.-]+", finding.cause)}
+        across = any(ref.name in words and other != own for ref, other in held.items() if ref != finding.ref)
+        return replace(finding, severity=Severity.WARNING) if across else finding
+
+    return list(map(judged, findings))
 
 
 def validate(loaded: Loaded, clusters: Clusters, *, strict: bool, allow_empty: bool) -> Report:
@@ -51,14 +68,8 @@ def validate(loaded: Loaded, clusters: Clusters, *, strict: bool, allow_empty: b
         *offline_findings(loaded, chosen, strict=strict),
     ]
     plans = (Plan(c.name, unchanged=len(loaded.repository.clusters[c.name].objects)) for c in chosen)
-    return Report("validate", loaded.revision, tuple(plans), tuple(found))
-
-
-def _base_of(base: Repository, cluster: ClusterConfig, alone: bool) -> DesiredState:
-    """A repository's only cluster is the same one under a new name."""
-    if alone and len(base.clusters) == 1:
-        return next(iter(base.clusters.values()))
-    return base.clusters.get(cluster.name, DesiredState())
+    unassessed = baseline.unassessed(None, loaded.repository, chosen)
+    return Report("validate", loaded.revision, tuple(plans), tuple(found), unassessed=unassessed)
 
 
 def _snapshot_of(snapshots: Mapping[str, LiveState], cluster: ClusterConfig, alone: bool) -> LiveState | None:
@@ -77,7 +88,10 @@ def drafted(
     """One cluster's plan, against whatever `options` offers."""
     cluster, now = request.cluster, datetime.now(UTC)
     config = loaded.repository.config
-    base = _base_of(loaded.base, cluster, len(config.clusters) == 1) if loaded.base else None
+    base = None
+    if loaded.base:
+        base, desired = baseline.comparable(loaded.base, loaded.repository, cluster)
+        request = replace(request, desired=desired)
     if options.live:
         return read_cluster(clusters.reader(cluster), request, deadline, base=base)
     live = _snapshot_of(options.snapshots or {}, cluster, len(clusters.chosen(config)) == 1)
@@ -108,6 +122,7 @@ def diff(loaded: Loaded, clusters: Clusters, options: DiffOptions, deadline: Dea
     )
     if errors(findings):
         return replace(report, findings=(*findings, *offline_findings(loaded, chosen, strict=strict)))
+    report = replace(report, unassessed=baseline.unassessed(loaded.base, loaded.repository, chosen))
     notes = ["the base has errors, so some of its objects may show as added"] if _broken_base(loaded) else []
 
     def attempt(cluster: ClusterConfig) -> Draft | Finding:
@@ -127,7 +142,11 @@ def diff(loaded: Loaded, clusters: Clusters, options: DiffOptions, deadline: Dea
     findings += [result for result in results.values() if isinstance(result, Finding)]
     for draft, schedule in zip(drafts, fleet.schedules(drafts, gates), strict=True):
         plans[draft.request.cluster.name] = fleet.plan_of(draft, schedule)
-        findings += [*draft.findings, *fleet.warnings(draft, schedule), *_unseen(draft, loaded)]
+        findings += [
+            *_doubted(draft.findings, draft.request),
+            *fleet.warnings(draft, schedule),
+            *_unseen(draft, loaded),
+        ]
         if order := draft.live.control.suspended:
             notes.append(f"cluster {draft.request.cluster.name} is suspended by {order.by}: {order.reason}")
     all_plans = tuple(plans.values())
@@ -146,7 +165,7 @@ def _unseen(draft: Draft, loaded: Loaded) -> list[Finding]:
 
 
 def _broken_base(loaded: Loaded) -> bool:
-    return loaded.base is not None and bool(errors(loaded.base.findings))
+    return loaded.base is not None and bool(baseline.broken(loaded.base))
 
 
 def _config_change(loaded: Loaded) -> tuple[str, str] | None:

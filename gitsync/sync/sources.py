@@ -1,20 +1,24 @@
-"""Where the desired state comes from: a commit, a working tree or a stream."""
+"""Where the desired state comes from: a commit, a working tree, or what another tool has rendered."""
 
 import posixpath
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from gitsync.diff.checks import filter_findings
 from gitsync.diff.draft import Request
-from gitsync.model.config import ClusterConfig, Config
-from gitsync.model.desired import Commit, Repository
+from gitsync.model.config import ClusterConfig, Config, Rollout
+from gitsync.model.desired import Commit, DesiredState, Repository
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, Severity, errors
+from gitsync.model.limits import OBJECTS
 from gitsync.runtime.deadline import Deadline
 from gitsync.source import loader
 from gitsync.source.files.folder import FolderTree
 from gitsync.source.files.tree import Tree
 from gitsync.source.git.settings import GitSettings
+from gitsync.sync import baseline
 
 
 @dataclass(frozen=True)
@@ -42,17 +46,32 @@ class Loaded:
         """What loading found."""
         states = self.repository.clusters.values()
         objects = {ref: desired for state in states for ref, desired in state.objects.items()}
-        found = filter_findings(self.repository.findings, objects, strict=strict)
-        if not (objects or allow_empty or errors(found)):
+        by_cluster: dict[str | None, list[Finding]] = {}
+        for finding in (
+            baseline.tolerant(self.repository, self.base) if self.base else self.repository
+        ).findings:
+            by_cluster.setdefault(finding.cluster, []).append(finding)
+        found = [
+            each for some in by_cluster.values() for each in filter_findings(some, objects, strict=strict)
+        ]
+        if not (objects or allow_empty or errors(found) or self._has_other_content()):
             fix = "check the path and the branch; to mean it, pass --allow-empty"
             found.append(Finding(Severity.ERROR, "empty-source", "the source holds no tuning objects", fix))
         return found
+
+    def _has_other_content(self) -> bool:
+        """Whether a source without tuning is plainly the right one, and would have no sync prune all."""
+        sides = [self.repository, *([self.base] if self.base else [])]
+        states = [state for side in sides for state in side.clusters.values()]
+        if had := [desired for state in states for desired in state.objects.values()]:
+            return all(desired.applied_by for desired in had)
+        return any(state.unassessed for state in states) or any(side.unassessed for side in sides)
 
 
 def _at_base(tree: Tree, path: str, deadline: Deadline) -> Repository:
     """The folder may be one that the change adds."""
     try:
-        return loader.load(tree, path, deadline)
+        return loader.load(tree, path, deadline, review=True)
     except InputError:
         return Repository(Config(), {})
 
@@ -67,7 +86,8 @@ class GitSource:
     def __str__(self) -> str:
         return f"{self.settings.public_url}#{self._path}"
 
-    def load(self, deadline: Deadline, base: str | None = None) -> Loaded:
+    def load(self, deadline: Deadline, base: str | None = None, *, review: bool = False) -> Loaded:
+        """With `review` or a `base`, it also reads what other tools apply."""
         from gitsync.source.git.remote import fetch
 
         with fetch(self.settings, deadline, base) as checkout:
@@ -76,7 +96,9 @@ class GitSource:
             if last and last.commit == checkout.commit and not errors(last.repository.findings):
                 return last
             try:
-                repository = loader.load(checkout.tree, self._path, deadline)
+                repository = loader.load(
+                    checkout.tree, self._path, deadline, review=review or base is not None
+                )
             except InputError as error:
                 repository = Repository(Config(clusters=()), {}, (error.finding(),))
             earlier = _at_base(checkout.base.tree, self._path, deadline) if checkout.base else None
@@ -106,8 +128,9 @@ class FolderSource:
         self._root = top_level(folder) or (here if folder.is_relative_to(here) else folder)
         self._path = self._given.relative_to(self._root).as_posix()
 
-    def load(self, deadline: Deadline, base: str | None = None) -> Loaded:
-        repository = loader.load(FolderTree(self._root, self._path), self._path, deadline)
+    def load(self, deadline: Deadline, base: str | None = None, *, review: bool = False) -> Loaded:
+        tree = FolderTree(self._root, self._path)
+        repository = loader.load(tree, self._path, deadline, review=review or base is not None)
         if base is None:
             return Loaded(repository)
         from gitsync.source.git.local import base_of
@@ -127,13 +150,48 @@ class FolderSource:
 class StreamSource:
     data: bytes
 
-    def load(self, deadline: Deadline, base: str | None = None) -> Loaded:
+    def load(self, deadline: Deadline, base: str | None = None, *, review: bool = False) -> Loaded:
         if base is not None:
             raise InputError("--base compares commits, and standard input is none", "leave one of them out")
         return Loaded(loader.load_stream(self.data), advisory=True)
 
     def config(self, deadline: Deadline) -> Config:
         return Config()
+
+
+class RenderedFile(NamedTuple):
+    name: str
+    data: bytes
+
+
+def load_rendered(
+    before: Path | RenderedFile, after: Path | RenderedFile, names: Sequence[str], deadline: Deadline
+) -> Loaded:
+    """Two folders or files that another tool has rendered, and will apply to the clusters `names`."""
+    return Loaded(_rendered(after, names, deadline), base=_rendered(before, names, deadline))
+
+
+def _rendered(side: Path | RenderedFile, names: Sequence[str], deadline: Deadline) -> Repository:
+    if isinstance(side, Path):
+        repository = loader.load(FolderTree(side), ".", deadline, review=True)
+    else:
+        repository = loader.load_stream(side.data, side.name)
+    # The fields that gitsync would leave alone are that tool's to write.
+    findings = tuple(finding for finding in repository.findings if finding.rule != "fields-left-alone")
+    states = {name: _applied_elsewhere(state) for name, state in repository.clusters.items()}
+    config = repository.config
+    if repository.config_text is None and states:
+        clusters = tuple(map(ClusterConfig, names)) or config.clusters
+        states = {cluster.name: states[config.clusters[0].name] for cluster in clusters}
+        # No removal waits for gitsync's approval.
+        config = Config(clusters, rollout=Rollout(max_removals=OBJECTS))
+    return replace(repository, config=config, clusters=states, findings=findings)
+
+
+def _applied_elsewhere(state: DesiredState) -> DesiredState:
+    tool = "the tool that applies it"
+    objects = {ref: replace(each, applied_by=each.applied_by or tool) for ref, each in state.objects.items()}
+    return replace(state, objects=objects)
 
 
 Source = GitSource | FolderSource | StreamSource

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def validate(settings: Namespace) -> int:
-    loaded = wiring.source(settings, settings.operand).load(wiring.deadline(settings))
+    loaded = wiring.source(settings, settings.operand).load(wiring.deadline(settings), review=True)
     clusters = wiring.clusters(settings)
     report = preview.validate(loaded, clusters, strict=settings.strict, allow_empty=settings.allow_empty)
     console.show_report(report, settings.output)
@@ -29,9 +29,11 @@ def validate(settings: Namespace) -> int:
 def _diff(settings: Namespace, base: str | None) -> Report:
     if settings.live and settings.snapshot:
         raise InputError("--live and --snapshot exclude each other", "leave one out", rule="usage")
-    deadline, live = wiring.deadline(settings), settings.live or not (base or settings.snapshot)
+    deadline = wiring.deadline(settings)
+    rendered = wiring.rendered(settings, deadline)
+    live = settings.live or not (base or rendered or settings.snapshot)
     looking = preview.DiffOptions(live, wiring.snapshots(settings), settings.strict, settings.allow_empty)
-    loaded = wiring.source(settings, settings.operand).load(deadline, base)
+    loaded = rendered or wiring.source(settings, settings.operand).load(deadline, base)
     with wiring.clusters(settings) as clusters:
         return preview.diff(loaded, clusters, looking, deadline)
 
@@ -55,7 +57,7 @@ def review(settings: Namespace) -> int:
     if checked_out and not (given.sha or in_ci or settings.repo):
         given = replace(given, sha=checked_out.sha)
     context = for_review(given, os.environ)
-    if not (base := settings.base or context.base):
+    if not (base := settings.base or context.base) and not (settings.before or settings.after):
         raise InputError("the target branch is not known", "pass --base, such as origin/main", rule="usage")
     try:
         if not settings.repo:

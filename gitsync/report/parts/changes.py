@@ -1,7 +1,8 @@
 """Changes as lines of text, with the same change to many objects shown once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from gitsync.model.plan import Action, Change, FieldChange, Report
@@ -24,6 +25,8 @@ _MOST_NAMES = 20
 _MOST_HEADINGS = 3
 _MOST_CONTENT = 20  # fields of an object that is added or removed whole
 _MOST_DIFF = 60
+_MANY_CLUSTERS = 3
+_MOST_VARIANTS = 30
 
 
 class ClusterRun(NamedTuple):
@@ -44,7 +47,33 @@ def groups(report: Report) -> list[list[ClusterRun]]:
         for member in members:
             by_headings[tuple(field.heading for field in _fields(member.change))].append(member)
         found += by_headings.values() if len(by_headings) <= _MOST_HEADINGS else [members]
-    return found
+    return _across_clusters(found)
+
+
+def _across_clusters(found: list[list[ClusterRun]]) -> list[list[ClusterRun]]:
+    """Joins the groups in which many clusters change one object, each in its own way."""
+    per_file = Counter((cluster, change.file) for group in found for cluster, change in group)
+    shared = Counter(file for _, file in per_file)
+    crowded = {file for (_, file), count in per_file.items() if count > 1}
+
+    def subject(change: Change) -> Hashable:
+        """A variable may give each cluster's copy of an object another name."""
+        return (
+            change.file
+            if change.file and shared[change.file] > 1 and change.file not in crowded
+            else change.ref
+        )
+
+    kin: dict[Hashable, list[list[ClusterRun]]] = defaultdict(list)
+    for group in found:
+        first = group[0].change
+        subjects = frozenset(subject(change) for _, change in group)
+        kin[first.action, first.cosmetic, tuple(_remarks(first)), subjects].append(group)
+    joined = []
+    for some in kin.values():
+        members = [member for group in some for member in group]
+        joined += [members] if len(clusters_of(members)) >= _MANY_CLUSTERS else some
+    return joined
 
 
 def _fields(change: Change) -> tuple[FieldChange, ...]:
@@ -55,12 +84,13 @@ def _label(field: FieldChange) -> str:
     return field.label or ".".join(map(str, field.path))
 
 
-def _likeness(change: Change) -> Hashable:
+def _wording(field: FieldChange) -> Hashable:
     # repr tells 1 from true, which == does not.
-    fields = tuple(
-        (field.op, _label(field), field.detail or repr((field.old, field.new)), field.manager)
-        for field in _fields(change)
-    )
+    return field.op, _label(field), field.detail or repr((field.old, field.new)), field.manager
+
+
+def _likeness(change: Change) -> Hashable:
+    fields = tuple(map(_wording, _fields(change)))
     return change.action, change.ref.kind, change.cosmetic, tuple(_remarks(change)), fields
 
 
@@ -110,11 +140,41 @@ def group_lines(group: list[ClusterRun], width: int, column: int = 0) -> list[Li
     if rest := [on(each.ref.short, *clusters) for each, clusters in objects[_MOST_HEADS:]]:
         more = f"{counted(len(rest), f'more {change.ref.kind}')}{mark}: {listed(rest, _MOST_NAMES)}"
         lines += wrap(lead, more, width, Tone.BOLD)
-    if len(objects) > 1 and not change.cosmetic:
+    variants: dict[Hashable, list[ClusterRun]] = defaultdict(list)
+    for member in group:
+        variants[_likeness(member.change)].append(member)
+    if len(objects) > 1 and len(variants) == 1 and not change.cosmetic:
         lines += wrap("    ", f"the same in each of these {len(objects)}:", width, Tone.DIM)
     for remark in _remarks(change):
         lines += wrap("    ", remark, width, hang=6)
-    return lines + _content(group, width)
+    return lines + (_content(group, width) if len(variants) == 1 else _varied(list(variants.values()), width))
+
+
+def _varied(variants: list[list[ClusterRun]], width: int) -> list[Line]:
+    """The fields that change alike in every cluster, and then each cluster's own, the most common first."""
+    everywhere = set.intersection(*({*map(_wording, each[0].change.fields)} for each in variants))
+
+    def part(members: list[ClusterRun], *, common: bool) -> list[Line]:
+        cluster, change = members[0]
+        fields = tuple(field for field in change.fields if (_wording(field) in everywhere) == common)
+        if not fields:
+            return wrap("      ", "nothing else", width, Tone.DIM)
+        lines = _content([ClusterRun(cluster, replace(change, fields=fields))], width - 2)
+        return [Line(f"  {text}", tone) for text, tone in lines]
+
+    lines = []
+    if everywhere:
+        clusters = clusters_of([member for members in variants for member in members])
+        lines += wrap("    ", f"the same on all {len(clusters)} clusters:", width, Tone.BOLD)
+        lines += part(variants[0], common=True)
+    variants = sorted(variants, key=len, reverse=True)
+    for members in variants[:_MOST_VARIANTS]:
+        lines += wrap("    on ", f"{listed(clusters_of(members), _MOST_NAMES)}:", width, Tone.BOLD)
+        lines += part(members, common=False)
+    if rest := clusters_of([member for members in variants[_MOST_VARIANTS:] for member in members]):
+        more = f"... and other values on {listed(rest, _MOST_NAMES)}; `-o json` has them all"
+        lines += wrap("    ", more, width, Tone.DIM)
+    return lines
 
 
 def _remarks(change: Change) -> Iterator[str]:

@@ -24,8 +24,10 @@ def merged(report: Report) -> dict[Finding, list[str]]:
     return found
 
 
-def _order(finding: Finding) -> tuple[bool, str, int]:
-    return finding.severity is not Severity.ERROR, finding.file or "", finding.line or 0
+def _order(finding: Finding) -> tuple[bool, bool, str, int]:
+    """What gitsync merely passes over comes after what is wrong."""
+    foreign = finding.rule in ("skipped-kind", "not-a-manifest")
+    return finding.severity is not Severity.ERROR, foreign, finding.file or "", finding.line or 0
 
 
 def tally(findings: Iterable[Finding]) -> tuple[int, int]:

@@ -112,4 +112,6 @@ def conclusion(report: Report) -> str:
         return "" if plain else f"in all: {phrase(found)}"
     if not any(plan.changes for plan in report.plans):
         return ""
+    if report.unassessed:
+        return "no node is affected by what was assessed"
     return "no node is affected" + (" in the planned clusters" if any(map(unplanned, report.plans)) else "")

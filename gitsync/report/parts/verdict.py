@@ -8,26 +8,32 @@ from gitsync.report.parts.clusters import named_plans, nothing_planned, on, sole
 from gitsync.report.parts.findings import merged, tally
 from gitsync.report.parts.impact import conclusion, hits, phrase
 from gitsync.report.parts.layout import safe
+from gitsync.report.parts.unassessed import unassessed_phrase
 
 
 def verdict(report: Report) -> str:
     """What matters most comes first, because a commit status is cut short."""
     errors, _ = tally(merged(report))
     parts = [counted(errors, "error")] if errors else []
+    unjudged = [unassessed_phrase(report)] if report.unassessed else []
     if report.command == "validate":
-        return parts[0] if parts else f"{counted(totals(report)['unchanged'], 'object')}, no errors"
+        return "; ".join(
+            (parts or [f"{counted(totals(report)['unchanged'], 'object')}, no errors"]) + unjudged
+        )
     if report.result not in (None, Result.SYNCED) and not (errors and report.result is Result.FAILED):
         parts.append(str(report.result))
     if nothing_planned(report):
         parts = parts or ["nothing was planned"]
     else:
         parts += _missing(report)
+    parts += unjudged
     found = hits(report)
     if found:
         worst = phrase([hit for hit in found if hit.impact.effect.disruptive] or found)
         parts.append(on(worst, sole_cluster(report)) if len(report.plans) > 1 else worst)
     elif changes := sum(len(plan.changes) for plan in report.plans):
-        parts.append(f"{counted(changes, 'change')}, {conclusion(report)}")
+        other = "other change" if unjudged else "change"
+        parts.append(f"{counted(changes, other)}, {conclusion(report)}")
     if guessed := [uncounted(report, plan) for plan in report.plans if plan.needs_approval]:
         parts.append("may need approval" if all(guessed) else "needs approval")
     if report.config_change:
@@ -43,18 +49,19 @@ def totals(report: Report) -> dict[str, int]:
 
 def summary(report: Report) -> list[str]:
     """The number of findings, if there are any, and then the number of objects."""
-    counts = totals(report)
+    counts, unjudged = totals(report), unassessed_phrase(report)
     errors, warnings = tally(merged(report))
     findings = {counted(errors, "error"): errors, counted(warnings, "warning"): warnings}
     if report.command == "validate":
         checked = [counted(counts["unchanged"], "object")] if report.plans or not errors else []
-        return [", ".join([*checked, *findings])]
+        return [", ".join([*checked, *findings]) + (f"; {unjudged}" if unjudged else "")]
     lines = [", ".join(text for text, count in findings.items() if count)] if report.findings else []
     if nothing_planned(report):
         return [*lines, "nothing was planned"]
     released = counts.pop("released")
     objects = ", ".join(f"{count} {word}" for word, count in counts.items())
-    return [*lines, "; ".join([objects + (f", {released} released" if released else ""), *_missing(report)])]
+    objects += f", {released} released" if released else ""
+    return [*lines, "; ".join(filter(None, [objects, *_missing(report), unjudged]))]
 
 
 def _missing(report: Report) -> list[str]:

@@ -20,7 +20,7 @@ _MANIFEST_KEYS = frozenset({"apiversion", "kind", "metadata", "spec", "data", "i
 _NEIGHBOURS = frozenset(
     {"Config", "ControllerConfig", "MachineConfigNode", "MachineConfigPool", "MachineOSConfig"}
 )
-# Many products have a ConfigMap with the key `config`. A NodePool's holds manifests for OpenShift's operators.
+# Many products have a ConfigMap with the key `config`. A NodePool's holds manifests for nodes.
 _NODE_MANIFEST = re.compile(
     r"""\b(?:kind["']?\s*:\s*["']?(?:Tuned|PerformanceProfile|MachineConfig|KubeletConfig|ContainerRuntimeConfig"""
     r"|ImageContentSourcePolicy|ImageDigestMirrorSet|ClusterImagePolicy)\b"

@@ -41,7 +41,7 @@ def read_own_variables(obj: Object, kind: str, remarks: Remarks) -> dict[str, Va
     except InputError as error:
         remarks.error("unknown-instruction", f"in {VARS}: {error.cause}", error.fix, path, error.line)
         return None
-    variables = {}
+    variables: dict[str, Variable] = {}
     for document in documents:
         problems: list[Finding] = []
         origin = remarks.origin.within(path, document.locate)

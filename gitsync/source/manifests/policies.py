@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gitsync.kinds.table import KINDS
 from gitsync.model.errors import InputError
 from gitsync.model.objects import Object, Path, Ref, annotations, dig, fingerprint, mapping
 from gitsync.model.unassessed import Told, Unassessed
-from gitsync.model.words import listed
 from gitsync.source.manifests.identify import is_managed
 from gitsync.source.manifests.items import Item
 from gitsync.source.unassessed.kinds import ACM, group_of, kinds_within
@@ -81,10 +80,11 @@ def _object_templates(part: Item, opened: Opened, literal: bool) -> Iterator[Ite
         documents = None
     for document in documents or ():
         yield from _listed(Item(document.value, part.origin.within(path, document.locate), part.policy))
-    if documents is None and (kinds := kinds_within(raw)):
+    for kind in sorted(kinds_within(raw)) if documents is None else ():
         opened.templated = True
-        reason = f"{part.policy} has a template for {listed(sorted(kinds))}, which only ACM can fill in"
-        opened.unassessed.append(entry(part, reason))
+        reason = f"{part.policy} has a template for a {kind}, which only ACM can fill in"
+        found = entry(part, reason, ref=Ref(kind, "", ""))
+        opened.unassessed.append(replace(found, subject=f"{kind} in {found.subject}"))
 
 
 def _sort(inner: Item, compliance: str, opened: Opened, literal: bool) -> None:

@@ -135,7 +135,7 @@ def test_mistakes(old, new, rule, line, advice):
         (other("machineconfiguration.openshift.io/v1", "MachineConfigPool"), "warning skipped-kind a.yaml:2"),
         (other("kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"), "warning skipped-kind a.yaml:2"),
         (other("machineconfiguration.openshift.io/v1", "MachineConfigs"), "error unknown-kind a.yaml:2"),
-        (config_map(key="config.yaml", text="retention: 1d"), "warning skipped-kind a.yaml:4"),
+        (config_map(key="config.yaml", text="retention: 1d"), "warning skipped-kind a.yaml:2"),
         (config_map(key="tunning"), "error misspelt-key a.yaml:5"),
         (config_map(key="tuning.yaml"), "error misspelt-key a.yaml:5"),
         (config_map(key="config.yaml", text=MACHINE_CONFIG), "error misspelt-key a.yaml:5"),
