@@ -15,6 +15,7 @@ spec:
     pages:
       - size: 1G
         count: 4
+    defaultHugepagesSize: 1G
   nodeSelector:
     node-role.kubernetes.io/worker-rt: ""
 """

@@ -37,7 +37,8 @@ def is_managed(value: Any) -> bool:
 def _is_tuning(value: Object, kind: Kind) -> bool:
     if kind.name != "ConfigMap" or "tuning" in mapping(value, "data"):
         return kind.accepts(value)
-    return bool(_NODE_MANIFEST.search(str(dig(value, "data", "config"))))
+    text = dig(value, "data", "config")
+    return text == "" or bool(_NODE_MANIFEST.search(str(text)))
 
 
 def identify(value: Any, remarks: Remarks) -> Kind | None:
