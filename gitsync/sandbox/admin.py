@@ -1,5 +1,6 @@
 """A small client with every right on the sandbox: the people and operators around gitsync."""
 
+import base64
 import json
 import time
 from collections.abc import Callable, Mapping
@@ -58,7 +59,7 @@ class Admin:
     """Every failure is a `ClusterError` with the HTTP status. `namespace` is "" for a cluster-scoped kind."""
 
     def __init__(self, url: str, ca_file: Path, token: str) -> None:
-        self._url, self._token = url, token
+        self._url, self._ca_file, self._token = url, ca_file, token
         self._pool = urllib3.PoolManager(
             ca_certs=str(ca_file), maxsize=8, retries=False, timeout=_PATIENCE_SECONDS
         )
@@ -67,6 +68,21 @@ class Admin:
     def close(self) -> None:
         """Drop the open connections. The next request makes a new one."""
         self._pool.clear()
+
+    def kubeconfig(self, token: str) -> str:
+        """A kubeconfig for this server that names no file, as one in a Secret has to."""
+        authority = base64.b64encode(self._ca_file.read_bytes()).decode()
+        cluster = {"server": self._url, "certificate-authority-data": authority}
+        return json.dumps(
+            {
+                "apiVersion": "v1",
+                "kind": "Config",
+                "current-context": "admin",
+                "clusters": [{"name": "cluster", "cluster": cluster}],
+                "users": [{"name": "admin", "user": {"token": token}}],
+                "contexts": [{"name": "admin", "context": {"cluster": "cluster", "user": "admin"}}],
+            }
+        )
 
     def request(
         self,

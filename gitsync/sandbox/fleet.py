@@ -1,20 +1,23 @@
 """The fleet that a sandbox starts with: a standalone cluster's nodes and pools, and four NodePools."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from gitsync.model.objects import Object, labels
 from gitsync.sandbox.admin import Admin, identify
 from gitsync.sandbox.simulator import statuses
+from gitsync.sandbox.simulator.pools import installed_name
+from gitsync.sandbox.simulator.recommend import default_tuned
 from gitsync.sandbox.simulator.statuses import MCO, NTO_NAMESPACE, POOL_LABEL, ROLE
 
 MANAGER = "installer"
 _POOLS = {"master": 3, "worker": 6, "worker-rt": 2}
-_BASE_PROFILE = {
-    "name": "openshift",
-    "data": "[main]\nsummary=What every node of the sandbox starts from\n"
-    "include=-provider-${f:exec:cat:/var/lib/ocp-tuned/provider},openshift\n",
-}
+VERSION = "4.19.0"
+HOSTED_CLUSTER = "clusters/hosted"
+_HOSTED_VERSION = "4.20.0"
+_HOSTED_IMAGE = f"registry.example.com/release:{_HOSTED_VERSION}"
+_KUBECONFIG_SECRET = "hosted-admin-kubeconfig"
 
 
 def objects() -> list[Object]:
@@ -30,8 +33,8 @@ def objects() -> list[Object]:
     return [
         *(_object("v1", "Namespace", {"name": name}) for name in ("gitsync", "clusters", NTO_NAMESPACE)),
         *nodes,
-        *(_machine_config_pool(name, size) for name, size in _POOLS.items()),
-        _default_tuned(),
+        *(_seeded_pool(name, size) for name, size in _POOLS.items()),
+        default_tuned(),
         *map(_profile, nodes),
         _object("config.openshift.io/v1", "Node", {"name": "cluster"}, spec={}),
         *(
@@ -44,6 +47,8 @@ def objects() -> list[Object]:
             )
             for kind in statuses.LATENCY_OPERATORS
         ),
+        _cluster_version(),
+        _hosted_cluster(),
         node_pool("canary", replicas=2, labels={"tier": "canary"}),
         node_pool("web", replicas=12),
         node_pool("db", replicas=3, upgrade="InPlace"),
@@ -62,7 +67,7 @@ def node_pool(
     metadata = {
         "name": name,
         "namespace": namespace,
-        "annotations": statuses.node_pool_annotations(statuses.config_hash()),
+        "annotations": statuses.node_pool_annotations(statuses.config_hash(), _HOSTED_VERSION),
         **({"labels": dict(labels)} if labels else {}),
     }
     spec = {
@@ -70,15 +75,41 @@ def node_pool(
         "replicas": replicas,
         "management": {"upgradeType": upgrade},
         "platform": {"type": "Agent"},
-        "release": {"image": "registry.example.com/release:4.20.0"},
+        "release": {"image": _HOSTED_IMAGE},
     }
     return _object(
         "hypershift.openshift.io/v1beta1",
         "NodePool",
         metadata,
         spec=spec,
-        status=statuses.node_pool(replicas, 1),
+        status={**statuses.node_pool(replicas, 1), "version": _HOSTED_VERSION},
     )
+
+
+def machine_config_pool(name: str) -> Object:
+    """A MachineConfigPool for the nodes with the role `name`. A custom one takes worker's configs too."""
+    role = f"{MCO}role"
+    selector: Object
+    if name in ("master", "worker"):
+        mark, selector = {f"{MCO}mco-built-in": ""}, {"matchLabels": {role: name}}
+    else:
+        mark, selector = (
+            {role: name},
+            {"matchExpressions": [{"key": role, "operator": "In", "values": ["worker", name]}]},
+        )
+    spec = {"machineConfigSelector": selector, "nodeSelector": {"matchLabels": {ROLE + name: ""}}}
+    metadata = {"name": name, "labels": {POOL_LABEL + name: "", **mark}}
+    return _object(f"{MCO}v1", "MachineConfigPool", metadata, spec=spec)
+
+
+def attach(management: Admin, hosted: Admin, token: str) -> dict[str, Admin]:
+    """Make a second server the fleet's hosted cluster, and return the value for `Simulator`'s `hosted`.
+
+    The HostedCluster's Secret gets a kubeconfig that reaches the server with `token`.
+    """
+    metadata = {"name": _KUBECONFIG_SECRET, "namespace": HOSTED_CLUSTER.split("/")[0]}
+    add(management, _object("v1", "Secret", metadata, stringData={"kubeconfig": hosted.kubeconfig(token)}))
+    return {HOSTED_CLUSTER: hosted}
 
 
 def add(admin: Admin, obj: Object) -> Object:
@@ -98,50 +129,45 @@ def _node(name: str, pool: str, roles: tuple[str, ...], zone: str = "") -> Objec
         **{ROLE + role: "" for role in roles},
         **({"topology.kubernetes.io/zone": zone} if zone else {}),
     }
-    config = statuses.rendered_name(pool)
+    config = _installed_config(pool)
     metadata = {"name": name, "labels": node_labels, "annotations": statuses.node_annotations(config, config)}
-    return _object(
-        "v1", "Node", metadata, status={"conditions": [statuses.condition("Ready", True, "KubeletReady")]}
-    )
+    return _object("v1", "Node", metadata, status=statuses.node(statuses.boot_id(name)))
 
 
-def _machine_config_pool(name: str, size: int) -> Object:
-    role, config = f"{MCO}role", statuses.rendered_name(name)
-    selector: Object
-    if name in ("master", "worker"):
-        mark, selector = {f"{MCO}mco-built-in": ""}, {"matchLabels": {role: name}}
-    else:
-        mark, selector = (
-            {role: name},
-            {"matchExpressions": [{"key": role, "operator": "In", "values": ["worker", name]}]},
-        )
-    spec = {
-        "configuration": {"name": config},
-        "machineConfigSelector": selector,
-        "nodeSelector": {"matchLabels": {ROLE + name: ""}},
-        "paused": False,
+@cache
+def _installed_config(name: str) -> str:
+    return installed_name(machine_config_pool(name), list(map(machine_config_pool, _POOLS)))
+
+
+def _seeded_pool(name: str, size: int) -> Object:
+    pool, config = machine_config_pool(name), _installed_config(name)
+    pool["spec"] |= {"configuration": {"name": config}, "paused": False}
+    return pool | {"status": statuses.machine_config_pool(config, 1, size)}
+
+
+def _cluster_version() -> Object:
+    release = {"version": VERSION, "image": f"registry.example.com/release:{VERSION}"}
+    times = dict.fromkeys(("startedTime", "completionTime"), "2020-01-01T00:00:00Z")
+    status = {
+        "desired": release,
+        "history": [{**release, **times, "state": "Completed", "verified": True}],
+        "availableUpdates": [],
+        "observedGeneration": 1,
+        "versionHash": statuses.config_hash([VERSION]),
+        "conditions": [statuses.condition("Available", True), statuses.condition("Progressing", False)],
     }
-    metadata = {"name": name, "labels": {POOL_LABEL + name: "", **mark}}
-    return _object(
-        f"{MCO}v1",
-        "MachineConfigPool",
-        metadata,
-        spec=spec,
-        status=statuses.machine_config_pool(config, 1, size),
-    )
+    spec = {"clusterID": "00000000-0000-4000-8000-000000000000"}
+    return _object("config.openshift.io/v1", "ClusterVersion", {"name": "version"}, spec=spec, status=status)
 
 
-def _default_tuned() -> Object:
-    control_plane = [{"label": f"{ROLE}control-plane"}, {"label": f"{ROLE}infra"}]
-    spec = {
-        "profile": [dict(_BASE_PROFILE)],
-        "recommend": [
-            {"profile": "openshift-control-plane", "priority": 30, "match": control_plane},
-            {"profile": "openshift-node", "priority": 40},
-        ],
-    }
+def _hosted_cluster() -> Object:
+    namespace, name = HOSTED_CLUSTER.split("/")
     return _object(
-        "tuned.openshift.io/v1", "Tuned", {"name": "default", "namespace": NTO_NAMESPACE}, spec=spec
+        "hypershift.openshift.io/v1beta1",
+        "HostedCluster",
+        {"name": name, "namespace": namespace},
+        spec={"platform": {"type": "Agent"}, "release": {"image": _HOSTED_IMAGE}},
+        status={"kubeconfig": {"name": _KUBECONFIG_SECRET}},
     )
 
 
@@ -151,6 +177,6 @@ def _profile(node: Object) -> Object:
         "tuned.openshift.io/v1",
         "Profile",
         {"name": node["metadata"]["name"], "namespace": NTO_NAMESPACE},
-        spec={"config": {"tunedProfile": name}, "profile": [dict(_BASE_PROFILE)]},
+        spec={"config": {"tunedProfile": name}, "profile": default_tuned()["spec"]["profile"]},
         status={**statuses.profile(name), "observedGeneration": 1},
     )

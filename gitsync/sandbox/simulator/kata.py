@@ -3,10 +3,10 @@
 from gitsync.model.objects import Object, conditions, dig, labels, mapping
 from gitsync.model.selectors import selects
 from gitsync.sandbox.simulator import statuses
-from gitsync.sandbox.simulator.machine_config import file_spec, machine_config, owned_by
+from gitsync.sandbox.simulator.machine_config import file_spec, machine_config
 from gitsync.sandbox.simulator.pools import progress
 from gitsync.sandbox.simulator.statuses import MCO, POOL_LABEL, ROLE
-from gitsync.sandbox.simulator.view import View, name_of
+from gitsync.sandbox.simulator.view import View, name_of, owned_by
 
 _POOL = "kata-oc"
 _ELIGIBLE = "feature.node.kubernetes.io/runtime.kata"
@@ -20,20 +20,20 @@ _LISTS = {
 
 def arrange(view: View) -> None:
     """Before the pools' step: label the nodes, and make the pool and its MachineConfig."""
-    configs = view.late("kata", [dict(config) for config in view.all("KataConfig")[:1]])
-    if configs is None:
+    configs = view.all("KataConfig")[:1]
+    someone_elses = not configs and view.named("MachineConfigPool", _POOL)
+    if someone_elses or not all(map(view.noticed, configs)):
         return
-    changed = view.generate("kata", "MachineConfigPool", [_pool() for _ in configs])
-    changed |= view.generate(
-        "kata", "MachineConfig", [owned_by(config, _extension(config)) for config in configs]
-    )
+    writes = view.writes
+    for config in configs:
+        view.put(owned_by(config, _pool()))
+        view.put(owned_by(config, _extension(config)))
     for node in view.all("CoreNode"):
         selected = any(_selects(mapping(config, "spec"), labels(node)) for config in configs)
         if selected != (ROLE + _POOL in labels(node)):
             view.patch(node, {"metadata": {"labels": {ROLE + _POOL: "" if selected else None}}})
-            changed = True
-    if changed and configs and view.all("KataConfig"):
-        live = view.all("KataConfig")[0]
+    if configs and view.writes != writes:
+        live = configs[0]
         reason = "Updating" if dig(live, "status", "runtimeClasses") else "Installing"
         view.set_status(
             live,

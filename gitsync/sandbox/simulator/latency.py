@@ -2,12 +2,14 @@
 
 from gitsync.model.objects import conditions, dig
 from gitsync.sandbox.simulator import statuses
-from gitsync.sandbox.simulator.machine_config import Rendered
 from gitsync.sandbox.simulator.view import View
 
-_LOW = "LowUpdateSlowReaction"
-_KUBELET = {"MediumUpdateAverageReaction": "20s", _LOW: "1m"}
 _CONTROL_PLANE_NODES = 3
+
+
+def prohibited(old: str | None, new: str | None) -> bool:
+    """Whether a change of profile skips Medium."""
+    return {old or "Default", new or "Default"} == {"Default", "LowUpdateSlowReaction"}
 
 
 class Latency:
@@ -16,10 +18,11 @@ class Latency:
         self._target = ""
         self._nodes_left = 0
 
-    def step(self, view: View) -> Rendered:
-        """Returns what the profile adds to the worker pool's configuration."""
+    def step(self, view: View) -> None:
         stated = dig(view.named("Node", "cluster"), "spec", "workerLatencyProfile") or ""
         operators = [obj for kind in statuses.LATENCY_OPERATORS if (obj := view.named(kind, "cluster"))]
+        if not operators:
+            return
         if self._running is None:
             reasons = {item.get("reason") for obj in operators for item in conditions(obj).values()}
             self._running = self._target = stated if reasons == {"ProfileUpdated"} else ""
@@ -28,11 +31,10 @@ class Latency:
             status = statuses.latency(self._advance(view, wanted))
             for operator in operators:
                 view.set_status(operator, status)
-        return {"nodeStatusUpdateFrequency": _KUBELET[self._target]} if self._target in _KUBELET else {}
 
     def _advance(self, view: View, wanted: str) -> str:
         # Judged by what is running, so Medium has to finish before the next step is allowed.
-        if {self._running or "Default", wanted or "Default"} == {"Default", _LOW}:
+        if prohibited(self._running, wanted):
             return "ProfileUpdateProhibited"
         if wanted != self._target:
             self._target, self._nodes_left = wanted, _CONTROL_PLANE_NODES

@@ -1,112 +1,207 @@
 """The simulated HyperShift operator: it rolls a NodePool when what its nodes boot with changes."""
 
-import json
-from dataclasses import dataclass
+import re
 from datetime import datetime
+from typing import NamedTuple
 
-from gitsync.model.objects import Object, annotations, conditions, dig, mapping
-from gitsync.sandbox.simulator import hosted_config, statuses
+from gitsync.model.objects import Object, annotations, conditions, dig
+from gitsync.sandbox.simulator import hosted_config, hosted_tuning, statuses
+from gitsync.sandbox.simulator.control_plane import GENERATED, KUBELET, ControlPlane
+from gitsync.sandbox.simulator.hosted_config import InvalidReference, Manifest, Tuning
+from gitsync.sandbox.simulator.ignition import InvalidConfig
+from gitsync.sandbox.simulator.machines import Machines, Target
 from gitsync.sandbox.simulator.statuses import CURRENT_CONFIG, condition
-from gitsync.sandbox.simulator.view import View, batch_size, name_of
+from gitsync.sandbox.simulator.view import View, name_of
 
-_BROKEN = "broken"
+_PROFILE = "performance.operator.openshift.io/"
 
 
-@dataclass
-class _Machines:
-    """A hosted cluster's side of a pool, which the management cluster's API does not show."""
+class _Request(NamedTuple):
+    """A NodePool's spec with what its two lists lead to. A string in the place of a list is its error."""
 
-    configs: list[str]
-    arguments: tuple[str, ...] = ()
-    target: str = ""
+    generation: int
+    spec: Object
+    configs: list[Manifest] | str
+    tuning: Tuning | str
+
+
+def version_of(pool: Object) -> str:
+    """The release in the tag of a NodePool's image."""
+    found = re.search(r":(\d+\.\d+\.\d+)", pool["spec"]["release"]["image"])
+    return found[1] if found else dig(pool, "status", "version") or "4.19.0"
 
 
 class NodePools:
     def __init__(self) -> None:
-        self._machines: dict[str, _Machines] = {}
+        #: By UID.
+        self.all: dict[str, NodePool] = {}
 
-    def step(self, view: View) -> None:
+    def step(self, view: View, outages: set[str]) -> None:
+        live = {pool["metadata"]["uid"]: pool for pool in view.all("NodePool")}
+        self.all = {uid: self.all.get(uid) or NodePool(view, pool) for uid, pool in live.items()}
+        if not live:
+            return
         config_maps = {(obj["metadata"]["namespace"], name_of(obj)): obj for obj in view.all("ConfigMap")}
-        for pool in view.all("NodePool"):
-            uid = pool["metadata"]["uid"]
-            machines = self._machines.setdefault(uid, _Machines([]))
-            seen = view.late(uid, (pool["metadata"]["generation"], _read(pool, config_maps, machines)))
-            if seen is None:
-                continue
-            generation, content = seen
-            if isinstance(content, dict):
-                # An invalid reference ends the reconcile, so every other condition stays as it was.
-                kept = {**conditions(pool), content["type"]: {**content, "observedGeneration": generation}}
-                view.set_status(pool, {"conditions": list(kept.values())})
-                view.degraded.add(_pool_name(pool))
-            else:
-                _roll(view, pool, generation, content, machines)
+        for uid, pool in live.items():
+            self.all[uid].down = self.all[uid].plane.full_name in outages
+            self.all[uid].step(view, pool, view.late(uid, _request(pool, config_maps)))
 
 
-def _read(pool: Object, config_maps: hosted_config.ConfigMaps, machines: _Machines) -> list[str] | Object:
-    """What goes into the hash, or the condition that says why that cannot be known."""
+def _request(pool: Object, config_maps: hosted_config.ConfigMaps) -> _Request:
+    configs: list[Manifest] | str
+    tuning: Tuning | str
     try:
-        content, arguments = hosted_config.configuration(pool, config_maps)
-    except hosted_config.Invalid as invalid:
-        return condition(invalid.args[0], False, "ValidationFailed", invalid.args[1])
-    if arguments is not None:
-        machines.arguments = arguments
-    return sorted(json.dumps(part, sort_keys=True) for part in (*content, machines.arguments) if part)
+        configs = hosted_config.configs(pool, config_maps)
+    except InvalidReference as error:
+        configs = str(error)
+    try:
+        tuning = hosted_config.tuning(pool, config_maps)
+    except InvalidReference as error:
+        tuning = str(error)
+    return _Request(pool["metadata"]["generation"], pool["spec"], configs, tuning)
 
 
-def _roll(view: View, pool: Object, generation: int, content: list[str], machines: _Machines) -> None:
-    spec, target = pool["spec"], statuses.config_hash(content)
-    current = annotations(pool).get(CURRENT_CONFIG, target)
-    size = spec.get("replicas", dig(pool, "status", "replicas") or 0)
-    machines.configs = [*machines.configs, *[current] * size][:size]
-    in_place = spec["management"]["upgradeType"] == "InPlace"
-    paused = _paused(spec.get("pausedUntil", "false"), view.now())
-    held = paused or (not in_place and dig(spec, "management", "replace", "strategy") == "OnDelete")
-    fails = view.fails("\n".join(content))
+class NodePool:
+    """One pool. `_reconcile` keeps the operator's order, which decides what a failure or a pause leaves out."""
 
-    if not paused and dig(spec, "platform", "type") == "None":
-        machines.configs = [target] * size
-    # The step in which a new target is taken up only announces it, so that every rollout can be seen.
-    elif not held and machines.target == target:
-        behind = [index for index, config in enumerate(machines.configs) if config != target]
-        behind.sort(key=lambda index: machines.configs[index] != _BROKEN)
-        for index in behind[: _batch(spec, in_place, size)]:
-            view.active |= not fails
-            machines.configs[index] = _BROKEN if fails else target
-    view.active |= machines.target not in ("", target)
-    machines.target = target
+    def __init__(self, view: View, pool: Object) -> None:
+        self.plane, self.tuning, self.down = ControlPlane(view, pool), hosted_tuning.HostedTuning(), False
+        running = Target(
+            annotations(pool).get(CURRENT_CONFIG, statuses.config_hash()), _running_version(pool)
+        )
+        self.machines = Machines(dict(pool), running)
+        self.machines.payloads[statuses.config_hash()] = hosted_config.payload([])
+        # By target, the ignition server's complaint, or "". A target is here once it has a token Secret.
+        self._tokens = {running: ""}
 
-    left = sum(config != target for config in machines.configs)
-    failed = _BROKEN in machines.configs
-    if not left and not paused:
-        view.patch(pool, {"metadata": {"annotations": statuses.node_pool_annotations(current := target)}})
-    exceptions = []
-    if failed and in_place:
-        exceptions.append(condition("UpdatingConfig", False, "InplaceUpgradeFailed", "a node is degraded"))
-    elif current != target:
-        exceptions.append(condition("UpdatingConfig", True, message=f"updating to config {target}"))
-    if paused:
-        exceptions.append(condition("ReconciliationActive", False, "ReconciliationPaused"))
-    if left and not held:
-        view.disrupted[_pool_name(pool)] = left
-        exceptions.append(condition("AllMachinesReady", False, "WaitingForNodeRef"))
-    if failed:
-        view.degraded.add(_pool_name(pool))
-        exceptions += [
-            condition(name, False, "NodeConditionsFailed", "a node is not ready")
-            for name in ("Ready", "AllNodesHealthy")
+    def step(self, view: View, pool: Object, request: _Request | None) -> None:
+        machines = self.machines
+        self.tuning.step(view, self.plane, machines.all)
+        found: list[Object] = []
+        target = self._reconcile(view, pool, request, found) if request else None
+        if left := machines.step(view):
+            view.disrupted[self.plane.full_name] = left
+        if any(machine.broken for machine in machines.all):
+            view.degraded.add(self.plane.full_name)
+        if dig(pool, "spec", "platform", "type") != "None":
+            self.plane.publish(machines, self._available())
+        if request:
+            self._report(view, pool, request.generation, target, found)
+
+    def _reconcile(self, view: View, pool: Object, request: _Request, found: list[Object]) -> Target | None:
+        """Adds conditions to `found`. Returns the target if it got as far as handing it to the machines."""
+        paused = _paused(request.spec.get("pausedUntil", "false"), view.now())
+        found.append(
+            condition("ReconciliationActive", not paused, f"Reconciliation{'Paused' if paused else 'Active'}")
+        )
+        if isinstance(request.configs, str):
+            self._refuse(view, found, "ValidMachineConfig", request.configs)
+            return None
+        made = [
+            manifest
+            for obj in self.plane.config_maps(GENERATED)
+            for manifest in hosted_config.manifests(name_of(obj), obj["data"]["config"])
         ]
-    view.set_status(pool, statuses.node_pool(size, generation, *exceptions))
+        manifests = sorted([*request.configs, *made], key=lambda manifest: manifest.text)
+        asked = {**pool, "spec": request.spec}
+        target = Target(statuses.config_hash([manifest.text for manifest in manifests]), version_of(asked))
+        found += [*self._progress(view, pool, target), *self._health()]
+
+        own = sum(manifest.value["kind"] == "KubeletConfig" for manifest in request.configs)
+        if own + len(self.plane.config_maps(KUBELET)) > 1:
+            self._refuse(view, found, "ValidMachineConfig", "a NodePool can have one KubeletConfig")
+            return None
+        found.append(condition("ValidMachineConfig", True))
+        if isinstance(request.tuning, str):
+            self._refuse(view, found, "ValidTuningConfig", request.tuning)
+            return None
+        found.append(condition("ValidTuningConfig", True))
+        hosted_tuning.mirror(self.plane, request.tuning)
+        found += [{**x, "type": _PROFILE + x["type"]} for x in hosted_tuning.profile_conditions(self.plane)]
+
+        self.machines.paused = paused
+        if paused:
+            return None
+        if target not in self._tokens or not (
+            self._tokens[target] or target.config in self.machines.payloads
+        ):
+            self._tokens[target], view.active = self._generate(target, manifests), True
+        self.machines.pool, self.machines.target = asked, target
+        self.machines.scale(len(self.machines.all))
+        return target
+
+    def _refuse(self, view: View, found: list[Object], name: str, message: str) -> None:
+        found.append(condition(name, False, "ValidationFailed", message))
+        view.degraded.add(self.plane.full_name)
+
+    def _generate(self, target: Target, manifests: list[Manifest]) -> str:
+        try:
+            self.machines.payloads[target.config] = hosted_config.payload(manifests)
+        except InvalidConfig as error:
+            return f"Failed to generate payload: {error}"
+        return ""
+
+    def _progress(self, view: View, pool: Object, target: Target) -> list[Object]:
+        """These compare with the last roll that finished, so a revert ends `UpdatingConfig` at once."""
+        updating = condition("UpdatingConfig", False)
+        if annotations(pool).get(CURRENT_CONFIG) != target.config:
+            message = f"Updating config in progress. Target config: {target.config}"
+            updating = condition("UpdatingConfig", True, message=message)
+            if self.machines.in_place and (failed := [x.name for x in self.machines.all if x.broken]):
+                updating = condition(
+                    "UpdatingConfig", False, "InplaceUpgradeFailed", f"Node {failed[0]} is degraded"
+                )
+        payload = condition("ValidGeneratedPayload", True)
+        if target not in self._tokens:
+            payload = condition("ValidGeneratedPayload", False, "NotFound", "the token Secret was not found")
+        elif complaint := self._tokens[target]:
+            payload |= {"status": "", "reason": "InvalidConfig", "message": complaint}
+            view.degraded.add(self.plane.full_name)
+        return [updating, condition("UpdatingVersion", _running_version(pool) != target.version), payload]
+
+    def _health(self) -> list[Object]:
+        machines, names = self.machines.all, ("AllMachinesReady", "AllNodesHealthy")
+        if not machines:
+            return [condition(name, False, "NotFound", "No Machines are created") for name in names]
+        if failed := sum(self.down or machine.broken for machine in machines):
+            message = f"{failed} of {len(machines)} machines are not healthy"
+            return [condition(name, False, "NodeConditionsFailed", message) for name in names]
+        if any(machine.next for machine in machines):
+            reason = "NodeConditionsFailed" if self.machines.in_place else "WaitingForNodeRef"
+            return [condition(name, False, reason) for name in names]
+        return [condition(name, True) for name in names]
+
+    def _available(self) -> int:
+        return 0 if self.down else self.machines.available
+
+    def _report(
+        self, view: View, pool: Object, generation: int, target: Target | None, found: list[Object]
+    ) -> None:
+        """A condition that the reconcile did not reach stays as it was."""
+        machines, status, by_type = self.machines, {}, dict(conditions(pool))
+        if dig(pool, "spec", "platform", "type") == "None":
+            by_type.pop("Ready", None)
+        elif target:
+            ready = self._available() == len(machines.all)
+            found.append(condition("Ready", ready, "AsExpected" if ready else "WaitingForAvailableMachines"))
+            status["replicas"] = self._available()
+        if target and not machines.behind and self._available() == len(machines.all):
+            view.patch(pool, {"metadata": {"annotations": statuses.node_pool_annotations(*target)}})
+            self._tokens = {target: self._tokens[target]}
+        if target and not self.plane.config_maps("performanceprofile-config"):
+            by_type = {name: item for name, item in by_type.items() if not name.startswith(_PROFILE)}
+        for item in found:
+            # The copy of a PerformanceProfile's conditions is refreshed only for a new generation.
+            copied = item["type"].startswith(_PROFILE) and dig(by_type, item["type"], "observedGeneration")
+            if copied != generation:
+                by_type[item["type"]] = {**item, "observedGeneration": generation}
+        finished = target and not machines.behind
+        version = {"version": target.version if target and finished else _running_version(pool)}
+        view.set_status(pool, {**status, **version, "conditions": list(by_type.values())})
 
 
-def _pool_name(pool: Object) -> str:
-    return f"{pool['metadata']['namespace']}/{name_of(pool)}"
-
-
-def _batch(spec: Object, in_place: bool, size: int) -> int:
-    if in_place:
-        return batch_size(dig(spec, "management", "inPlace", "maxUnavailable"), size)
-    return batch_size(mapping(spec, "management", "replace", "rollingUpdate").get("maxSurge"), size)
+def _running_version(pool: Object) -> str:
+    return dig(pool, "status", "version") or version_of(pool)
 
 
 def _paused(until: str, now: datetime) -> bool:

@@ -1,122 +1,148 @@
 """The simulated Node Tuning Operator: each node's Profile, and the MachineConfigs for kernel arguments."""
 
-import re
-from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from gitsync.model.objects import Object, annotations, conditions, dig, labels, mappings
-from gitsync.sandbox.simulator import recommend, statuses, tuned_daemon
-from gitsync.sandbox.simulator.machine_config import machine_config, pools_of
-from gitsync.sandbox.simulator.recommend import Rule
-from gitsync.sandbox.simulator.statuses import MCO, NTO_NAMESPACE
+from gitsync.model.objects import Object, annotations, dig, labels, mappings
+from gitsync.sandbox.simulator import recommend
+from gitsync.sandbox.simulator.machine_config import machine_config, pools_of, takes
+from gitsync.sandbox.simulator.operand import Operand
+from gitsync.sandbox.simulator.recommend import DEFERRED, Rule
+from gitsync.sandbox.simulator.statuses import CPUS, NTO_NAMESPACE
 from gitsync.sandbox.simulator.view import View, name_of
 
-_CMDLINE = "tuned.openshift.io/bootcmdline"
-_PREFIX = "50-nto-"
+GENERATED_BY = "tuned.openshift.io/generated-by-controller-version"
 
 
-def step(view: View) -> None:
-    current = [dict(tuned) for tuned in view.all("Tuned") if tuned["metadata"]["namespace"] == NTO_NAMESPACE]
-    tuneds = view.late("tuneds", current)
-    texts = recommend.profiles(tuneds or [])
-    if tuneds is None or texts is None:
-        return
-    rules, pools = recommend.rules(tuneds), view.all("MachineConfigPool")
-    # For each pool and label set, the arguments of each node that has them: None until it is tuned.
-    asked: dict[str, list[tuple[Object, str | None]]] = defaultdict(list)
-    may_reload = True
-    for node in view.all("CoreNode"):
-        rule, by_pool = recommend.winner(rules, labels(node), pools_of(node, pools))
-        if rule is None or labels(node).get("kubernetes.io/os") != "linux":
-            continue
-        profile = view.named("Profile", name_of(node)) or _new_profile(view, node)
-        may_reload &= not _tune(view, node, profile, rule, texts, may_reload)
-        takers = [pool for pool in pools if recommend.takes(pool, rule.machine_config_labels)]
-        # The operator refuses labels that several pools take.
-        if by_pool and len(takers) == 1:
-            tuned = _reason(profile, "Applied") == "AsExpected" and profile["spec"] == profile[
-                "spec"
-            ] | _spec(profile, rule, texts)
-            arguments = annotations(node).get(_CMDLINE, "") if tuned else None
-            asked[name_of(takers[0])].append((rule.machine_config_labels, arguments))
-    view.generate("node-tuning", "MachineConfig", _machine_configs(view, rules, asked))
+class _Assignment(NamedTuple):
+    """A node's rule, the pool that it follows, and the pool whose kernel arguments it asks for, if any."""
+
+    rule: Rule
+    pool: str
+    asks: str
 
 
-def _new_profile(view: View, node: Object) -> Object:
-    return view.create(
-        {
-            "apiVersion": "tuned.openshift.io/v1",
-            "kind": "Profile",
-            "metadata": {"name": name_of(node), "namespace": NTO_NAMESPACE},
-            "spec": {"config": {"tunedProfile": ""}},
+def arguments_config(pool: str, config_labels: Object, arguments: tuple[str, ...]) -> Object:
+    spec = {"kernelArguments": list(arguments)}
+    return machine_config(f"50-nto-{pool}", config_labels, spec, annotations={GENERATED_BY: "simulated"})
+
+
+class NodeTuning:
+    def __init__(self) -> None:
+        #: By pool, the generation of each Tuned with which its nodes last agreed on kernel arguments.
+        self.agreed: dict[str, dict[str, int]] = {}
+        self._operands: dict[str, Operand] = {}
+        self._boots: dict[str, str] = {}
+        self._at_rest: object = None
+
+    def step(self, view: View) -> None:
+        current = [dict(obj) for obj in view.all("Tuned") if obj["metadata"]["namespace"] == NTO_NAMESPACE]
+        tuneds = view.late("tuneds", current)
+        if tuneds is None:
+            return
+        nodes, pools = view.all("CoreNode"), view.all("MachineConfigPool")
+        inputs = (
+            tuneds,
+            [(name_of(node), labels(node), _boot(node)) for node in nodes],
+            [(name_of(pool), pool["metadata"]["generation"]) for pool in pools],
+            [obj["spec"] for obj in view.all("MachineConfig") if GENERATED_BY in annotations(obj)],
+        )
+        if inputs != self._at_rest:
+            self._at_rest = None if self._reconcile(view, tuneds, nodes, pools) else inputs
+            view.active |= self._at_rest is None
+        view.degraded |= {name for name, operand in self._operands.items() if operand.error}
+
+    def _reconcile(self, view: View, tuneds: list[Object], nodes: list[Object], pools: list[Object]) -> bool:
+        """True if an operand has moved, so that there is more to do."""
+        rules, texts = recommend.rules(tuneds), recommend.profiles(tuneds)
+        _prune(view, rules, pools)
+        if texts is None:
+            return False
+        assigned = {name_of(node): _assign(node, rules, pools) for node in nodes}
+        # What the nodes report in this step, the operator sees in the next.
+        for pool in self._write_arguments(view, assigned, texts):
+            self.agreed[pool] = {name_of(tuned): tuned["metadata"]["generation"] for tuned in tuneds}
+        moved, may_reload = False, True
+        for node in (node for node in nodes if labels(node).get("kubernetes.io/os") == "linux"):
+            name = name_of(node)
+            rule, new = assigned[name].rule, name not in self._operands
+            if new:
+                self._operands[name] = _start(view, node, rule, texts)
+            operand = self._operands[name]
+            restarts = operand.reloading or self._boots.get(name, _boot(node)) != _boot(node)
+            self._boots[name] = _boot(node)
+            if restarts:
+                operand.load()
+            news = (operand.rule, operand.texts) != (rule, texts)
+            # One node a step begins a reload, so that a re-tune can be seen under way.
+            if news and (may_reload or not operand.affected_by(rule, texts)):
+                operand.receive(rule, texts)
+                may_reload &= not operand.reloading
+            if new or restarts or news:
+                operand.publish(view, node)
+                moved = True
+        return moved
+
+    def _write_arguments(
+        self, view: View, assigned: dict[str, _Assignment], texts: Mapping[str, str]
+    ) -> set[str]:
+        """Returns the pools whose nodes have all reported, and agree."""
+        reported = {
+            name: operand
+            for name, operand in self._operands.items()
+            if name in assigned
+            and (operand.rule, operand.texts) == (assigned[name].rule, texts)
+            and not operand.reloading
         }
-    )
+        agreed = set()
+        for name, operand in reported.items():
+            rule, _, pool = assigned[name]
+            if not pool or pool in agreed or not operand.applied:
+                continue
+            members = [reported.get(node) for node, item in assigned.items() if item.pool == pool]
+            if None in members or len({member.arguments for member in members if member}) > 1:
+                continue
+            agreed.add(pool)
+            live = view.named("MachineConfig", f"50-nto-{pool}")
+            if list(operand.arguments) != (dig(live, "spec", "kernelArguments") or []):
+                view.put(
+                    arguments_config(
+                        pool, labels(live) or rule.machine_config_labels or {}, operand.arguments
+                    )
+                )
+        return agreed
 
 
-def _spec(profile: Object, rule: Rule, texts: dict[str, str]) -> Object:
-    return {
-        "config": {**profile["spec"]["config"], "tunedProfile": rule.profile},
-        "profile": [{"name": name, "data": data} for name, data in texts.items()],
-    }
+def _boot(node: Object) -> str:
+    return str(dig(node, "status", "nodeInfo", "bootID"))
 
 
-def _reason(profile: Object, condition: str) -> str:
-    return str(conditions(profile).get(condition, {}).get("reason"))
+def _assign(node: Object, rules: list[Rule], pools: list[Object]) -> _Assignment:
+    mine = pools_of(node, pools)
+    rule, by_pool = recommend.winner(rules, labels(node), [pool for pool in pools if name_of(pool) in mine])
+    takers = _takers(rule, pools) if by_pool else []
+    # The operator refuses labels that several pools take.
+    return _Assignment(rule, mine[0] if mine else "", takers[0] if len(takers) == 1 else "")
 
 
-def _tune(
-    view: View, node: Object, profile: Object, rule: Rule, texts: dict[str, str], may_reload: bool
-) -> bool:
-    """Move one node a step towards its profile. True if that began a reload, which only one a step does."""
-    active = dig(profile, "status", "tunedProfile") or rule.profile
-    given = profile["spec"]["config"]["tunedProfile"]
-    had = tuned_daemon.load(
-        given, {item["name"]: item["data"] for item in mappings(profile, "spec", "profile")}
-    )
-    wanted = tuned_daemon.load(rule.profile, texts)
-    reloads = (given, had) != (rule.profile, wanted)
-    if reloads and not may_reload:
-        return False
-    view.patch(profile, {"spec": _spec(profile, rule, texts)})
-    deferred = rule.deferred == "always" or (rule.deferred == "update" and active == rule.profile)
-    rebooting = annotations(node).get(f"{MCO}state") == "Working"
-    if deferred and not rebooting and (reloads or _reason(profile, "Applied") == "Deferred"):
-        status = statuses.profile(active, "Deferred", "TunedDeferredUpdate")
-    elif reloads:
-        status = statuses.profile(active, "Failed")  # the operator's word for "not yet", too
-    elif wanted.broken or view.fails(re.sub(r"(?m)^\s*cmdline.*", "", "\n".join(wanted.texts))):
-        # A bad kernel argument does no harm until the node boots with it.
-        status = statuses.profile(rule.profile, "Failed", "TunedError")
-        view.degraded.add(name_of(node))
-    else:
-        status = statuses.profile(rule.profile)
-        if wanted.arguments or _CMDLINE in annotations(node):
-            view.patch(node, {"metadata": {"annotations": {_CMDLINE: " ".join(wanted.arguments)}}})
-    # As upstream, observedGeneration moves only along with something else in the status.
-    reasons = [_reason(profile, item["type"]) == item["reason"] for item in status["conditions"]]
-    if not all(reasons) or active != status["tunedProfile"]:
-        view.set_status(profile, {**status, "observedGeneration": profile["metadata"]["generation"]})
-    return reloads
+def _takers(rule: Rule, pools: list[Object]) -> list[str]:
+    wanted = rule.machine_config_labels
+    return [] if wanted is None else [name_of(pool) for pool in pools if takes(pool, wanted)]
 
 
-def _machine_configs(
-    view: View, rules: list[Rule], asked: dict[str, list[tuple[Object, str | None]]]
-) -> list[Object]:
-    """One for each pool that a rule still names. It changes only when all the nodes that ask agree."""
-    pools = view.all("MachineConfigPool")
-    named = {
-        next((name_of(pool) for pool in pools if recommend.takes(pool, rule.machine_config_labels)), "")
-        for rule in rules
-        if rule.machine_config_labels
-    }
-    configs = []
-    for pool in sorted(named - {""}):
-        existing = view.named("MachineConfig", _PREFIX + pool)
-        answers = {arguments for _, arguments in asked[pool]}
-        agreed = answers.pop() if len(answers) == 1 else None
-        if agreed or (agreed is not None and existing):
-            configs.append(
-                machine_config(_PREFIX + pool, asked[pool][0][0], {"kernelArguments": agreed.split()})
-            )
-        elif existing:
-            configs.append(machine_config(_PREFIX + pool, labels(existing), existing["spec"]))
-    return configs
+def _start(view: View, node: Object, rule: Rule, texts: Mapping[str, str]) -> Operand:
+    """A node runs what its Profile says. One without a Profile is new, and starts with what it should have."""
+    if profile := view.named("Profile", name_of(node), NTO_NAMESPACE):
+        rule = Rule(
+            profile["spec"]["config"]["tunedProfile"], deferred=annotations(profile).get(DEFERRED, "")
+        )
+        texts = {item["name"]: item["data"] for item in mappings(profile, "spec", "profile")}
+    return Operand(rule, texts, int(dig(node, "status", "capacity", "cpu") or CPUS), view.fails)
+
+
+def _prune(view: View, rules: list[Rule], pools: list[Object]) -> None:
+    """Of several pools that take a rule's labels, only the first by name keeps its MachineConfig."""
+    kept = {f"50-nto-{pool}" for rule in rules for pool in _takers(rule, pools)[:1]}
+    for config in view.all("MachineConfig"):
+        if GENERATED_BY in annotations(config) and name_of(config) not in kept:
+            view.delete(config)

@@ -1,54 +1,55 @@
-"""The simulated performance controller: what a PerformanceProfile turns into."""
+"""The simulated PerformanceProfile controller of a standalone cluster."""
 
-import json
+from collections.abc import Mapping
 
-from gitsync.model.objects import Object, mapping
-from gitsync.sandbox.simulator import statuses
-from gitsync.sandbox.simulator.machine_config import file_spec, machine_config, owned_by
-from gitsync.sandbox.simulator.statuses import MCO, NTO_NAMESPACE
-from gitsync.sandbox.simulator.view import View, name_of
+from gitsync.model.objects import Object, labels, mapping
+from gitsync.model.selectors import selects
+from gitsync.sandbox.simulator import components, statuses
+from gitsync.sandbox.simulator.machine_config import takes
+from gitsync.sandbox.simulator.statuses import NTO_NAMESPACE
+from gitsync.sandbox.simulator.view import View, deleted, name_of, owned_by
 
-_LIVE = ("net", "globallyDisableIrqLoadBalancing", "hardwareTuning")
-_PLACEMENT = ("nodeSelector", "machineConfigLabel", "machineConfigPoolSelector")
+WAITING = ("DeploymentStarting", "waiting for the nodes to report their kernel arguments")
 
 
-def step(view: View) -> None:
-    profiles = view.late("performance", [dict(profile) for profile in view.all("PerformanceProfile")])
-    if profiles is None:
-        return
-    configs = [
-        machine_config(f"50-performance-{name_of(profile)}", _labels(profile), machine_spec(profile))
-        for profile in profiles
+def waits_for_arguments(view: View) -> bool:
+    """From 4.22, a profile's other objects are written only once its Tuned's kernel arguments are known."""
+    return view.release() >= (4, 22)
+
+
+def step(view: View, agreed: Mapping[str, Mapping[str, int]]) -> None:
+    """`agreed` has, by pool, the generations of the Tuneds whose kernel arguments are known."""
+    for profile in filter(view.noticed, view.all("PerformanceProfile")):
+        if deleted(profile):
+            view.release_finalizers(profile)
+            continue
+        view.patch(profile, {"metadata": {"finalizers": ["foreground-deletion"]}})
+        if not components.paused(profile):
+            view.set_status(profile, _apply(view, profile, agreed))
+
+
+def _apply(view: View, profile: Object, agreed: Mapping[str, Mapping[str, int]]) -> Object:
+    pools = [
+        pool
+        for pool in view.all("MachineConfigPool")
+        if (selector := pool["spec"].get("nodeSelector")) is not None
+        and selects(selector, mapping(profile, "spec", "nodeSelector"))
     ]
-    view.generate("performance", "MachineConfig", list(map(owned_by, profiles, configs)))
-    view.generate("performance", "Tuned", [owned_by(profile, tuned(profile)) for profile in profiles])
-    healthy = {"Available": True, "Upgradeable": True, "Progressing": False, "Degraded": False}
-    for profile in filter(None, (view.named("PerformanceProfile", name_of(seen)) for seen in profiles)):
-        view.set_status(profile, {"conditions": [statuses.condition(*item) for item in healthy.items()]})
-
-
-def machine_spec(profile: Object) -> Object:
-    """The part that a node has to boot with."""
-    spec = mapping(profile, "spec")
-    at_boot = {key: value for key, value in spec.items() if key not in (*_LIVE, *_PLACEMENT)}
-    return file_spec(f"/etc/performance/{name_of(profile)}", [at_boot, "hardwareTuning" in spec])
-
-
-def tuned(profile: Object) -> Object:
-    name = f"openshift-node-performance-{name_of(profile)}"
-    live = json.dumps({key: mapping(profile, "spec").get(key) for key in _LIVE}, sort_keys=True)
-    return {
-        "apiVersion": "tuned.openshift.io/v1",
-        "kind": "Tuned",
-        "metadata": {"name": name, "namespace": NTO_NAMESPACE},
-        "spec": {
-            "profile": [{"name": name, "data": f"[main]\ninclude=openshift-node\n# {live}\n"}],
-            "recommend": [{"profile": name, "priority": 20, "machineConfigLabels": _labels(profile)}],
-        },
-    }
-
-
-def _labels(profile: Object) -> Object:
-    """As stated, or else the role in the node selector's key."""
-    role = next(iter(mapping(profile, "spec", "nodeSelector")), "").rpartition("/")[2]
-    return mapping(profile, "spec", "machineConfigLabel") or {f"{MCO}role": role}
+    if len(pools) != 1:
+        message = f"{len(pools)} MachineConfigPools match the node selector"
+        return statuses.performance_profile("FailedToFindMachineConfigPool", message)
+    [pool] = pools
+    if not labels(pool) or not takes(pool, components.config_labels(profile)):
+        message = f"MachineConfigPool {name_of(pool)} has no labels, or does not take the profile's"
+        return statuses.performance_profile("BadMachineConfigLabels", message)
+    try:
+        made = components.of(profile, labels(pool))
+    except ValueError as error:
+        return statuses.performance_profile("ComponentCreationFailed", str(error))
+    tuned = view.put(owned_by(profile, made.tuned))
+    known = agreed.get(name_of(pool), {}).get(name_of(tuned)) == tuned["metadata"]["generation"]
+    if waits_for_arguments(view) and not known:
+        return statuses.performance_profile(*WAITING)
+    view.put(owned_by(profile, made.machine_config))
+    view.put(owned_by(profile, made.kubelet_config))
+    return statuses.performance_profile() | {"tuned": f"{NTO_NAMESPACE}/{name_of(tuned)}"}

@@ -4,14 +4,40 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitsync.model.objects import Object, annotations, mapping, mappings
-from gitsync.model.selectors import keys, selects
+from gitsync.sandbox.simulator.machine_config import takes
+from gitsync.sandbox.simulator.statuses import NTO_NAMESPACE, ROLE
+
+DEFERRED = "tuned.openshift.io/deferred"
 
 
 class Rule(NamedTuple):
     profile: str
-    match: list[Object] | None
-    machine_config_labels: Object
-    deferred: str
+    match: list[Object] | None = None
+    machine_config_labels: Object | None = None
+    deferred: str = ""
+    #: The operand's settings that restart TuneD: debug and reapply_sysctl.
+    operand: tuple[bool, bool] = (False, True)
+
+
+def default_tuned() -> Object:
+    """The Tuned that the operator keeps in every cluster."""
+    control_plane = [{"label": f"{ROLE}control-plane"}, {"label": f"{ROLE}infra"}]
+    base = (
+        "[main]\nsummary=What every node of the sandbox starts from\n"
+        "include=-provider-${f:exec:cat:/var/lib/ocp-tuned/provider},openshift\n"
+    )
+    return {
+        "apiVersion": "tuned.openshift.io/v1",
+        "kind": "Tuned",
+        "metadata": {"name": "default", "namespace": NTO_NAMESPACE},
+        "spec": {
+            "profile": [{"name": "openshift", "data": base}],
+            "recommend": [
+                {"profile": "openshift-control-plane", "priority": 30, "match": control_plane},
+                {"profile": "openshift-node", "priority": 40},
+            ],
+        },
+    }
 
 
 def rules(tuneds: Sequence[Object]) -> list[Rule]:
@@ -22,8 +48,12 @@ def rules(tuneds: Sequence[Object]) -> list[Rule]:
             Rule(
                 str(item.get("profile")),
                 mappings(item, "match") if item.get("match") is not None else None,
-                mapping(item, "machineConfigLabels"),
-                annotations(tuned).get("tuned.openshift.io/deferred", ""),
+                item.get("machineConfigLabels"),
+                annotations(tuned).get(DEFERRED, ""),
+                (
+                    bool(mapping(item, "operand").get("debug")),
+                    mapping(item, "operand", "tunedConfig").get("reapply_sysctl") is not False,
+                ),
             ),
         )
         for tuned in tuneds
@@ -43,24 +73,15 @@ def profiles(tuneds: Sequence[Object]) -> dict[str, str] | None:
     return by_name if len(by_name) == len(pairs) else None
 
 
-def winner(ordered: Sequence[Rule], labels: Object, pools: Sequence[Object]) -> tuple[Rule | None, bool]:
+def winner(ordered: Sequence[Rule], labels: Object, pools: Sequence[Object]) -> tuple[Rule, bool]:
     """The first rule that hits, and whether it hit through one of the node's `pools`."""
     for rule in ordered:
-        if (rule.match is not None or not rule.machine_config_labels) and _matches(rule.match or [], labels):
+        wanted = rule.machine_config_labels
+        if (rule.match is not None or wanted is None) and _matches(rule.match or [], labels):
             return rule, False
-        if rule.machine_config_labels and any(takes(pool, rule.machine_config_labels) for pool in pools):
+        if wanted is not None and any(takes(pool, wanted) for pool in pools):
             return rule, True
-    return None, False
-
-
-def takes(pool: Object, labels: Object) -> bool:
-    """Whether a MachineConfigPool takes a MachineConfig with these labels."""
-    return picks(pool["spec"].get("machineConfigSelector"), labels)
-
-
-def picks(selector: Object | None, labels: Object) -> bool:
-    """For the Machine Config Operator, an empty selector picks nothing."""
-    return bool(keys(selector)) and selects(selector, labels)
+    return Rule("openshift-node"), False
 
 
 def _matches(terms: list[Object], labels: Object) -> bool:

@@ -1,5 +1,6 @@
 """The labels, annotations and statuses that the operators publish, for the seeded fleet and for later."""
 
+import uuid
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,11 @@ NTO_NAMESPACE = "openshift-cluster-node-tuning-operator"
 ROLE = "node-role.kubernetes.io/"
 MCO = "machineconfiguration.openshift.io/"
 POOL_LABEL = "pools.operator.machineconfiguration.openshift.io/"
-CURRENT_CONFIG = "hypershift.openshift.io/nodePoolCurrentConfig"
+HYPERSHIFT = "hypershift.openshift.io/"
+NODE_POOL = f"{HYPERSHIFT}nodePool"
+CURRENT_CONFIG = f"{NODE_POOL}CurrentConfig"
+BOOT_CMDLINE = "tuned.openshift.io/bootcmdline"
+CPUS = 64
 LATENCY_OPERATORS = ("KubeAPIServer", "KubeControllerManager")
 _LONG_AGO = "2020-01-01T00:00:00Z"
 
@@ -29,12 +34,21 @@ def config_hash(content: Sequence[Any] = ()) -> str:
     return fingerprint(content)[:8]
 
 
-def rendered_name(pool: str, content: Sequence[Any] = ()) -> str:
-    return f"rendered-{pool}-{config_hash(content)}"
+def node_pool_annotations(config: str, version: str) -> Object:
+    return {CURRENT_CONFIG: config, f"{CURRENT_CONFIG}Version": config_hash([config, version])}
 
 
-def node_pool_annotations(config: str) -> Object:
-    return {CURRENT_CONFIG: config, f"{CURRENT_CONFIG}Version": config_hash([config])}
+def boot_id(before: str) -> str:
+    """A new boot ID, from the one before it or, for a first boot, from the node's name."""
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, before))
+
+
+def node(boot: str, architecture: str = "amd64", ready: bool = True) -> Object:
+    return {
+        "capacity": {"cpu": str(CPUS), "memory": "256Gi"},
+        "nodeInfo": {"architecture": architecture, "operatingSystem": "linux", "bootID": boot},
+        "conditions": [condition("Ready", ready, "KubeletReady" if ready else "KubeletNotReady")],
+    }
 
 
 def node_pool(replicas: int, generation: int, *exceptions: Object) -> Object:
@@ -75,8 +89,9 @@ def machine_config_pool(
     busy: int = 0,
     degraded: int = 0,
     paused: bool = False,
+    failure: str = "",
+    render_error: str = "",
 ) -> Object:
-    failure = "a node failed to apply its configuration" if degraded else ""
     return {
         "observedGeneration": generation,
         "configuration": {"name": config},
@@ -89,20 +104,34 @@ def machine_config_pool(
             condition("Updated", not behind, ""),
             condition("Updating", bool(behind) and not paused, ""),
             condition("NodeDegraded", bool(degraded), "", failure),
-            condition("RenderDegraded", False, ""),
-            condition("Degraded", bool(degraded), "", failure),
+            condition("RenderDegraded", bool(render_error), "", render_error),
+            condition("Degraded", bool(degraded or render_error), "", failure or render_error),
         ],
     }
 
 
-def profile(name: str, applied: str = "AsExpected", degraded: str = "AsExpected") -> Object:
+def profile(
+    name: str, applied: str = "AsExpected", degraded: str = "AsExpected", message: str = ""
+) -> Object:
     """A Profile's status, from the reasons of its two conditions."""
     return {
         "tunedProfile": name,
         "conditions": [
             condition("Applied", applied == "AsExpected", applied),
-            condition("Degraded", degraded != "AsExpected", degraded),
+            condition("Degraded", degraded != "AsExpected", degraded, message),
         ],
+    }
+
+
+def performance_profile(reason: str = "", message: str = "") -> Object:
+    """A PerformanceProfile's status: Degraded if there is a reason, unless that only says to wait."""
+    state = "Available" if not reason else "Progressing" if reason == "DeploymentStarting" else "Degraded"
+    holding = {state, "Upgradeable"} if state == "Available" else {state}
+    return {
+        "conditions": [
+            condition(name, True, reason, message) if name in holding else condition(name, False, "")
+            for name in ("Available", "Upgradeable", "Progressing", "Degraded")
+        ]
     }
 
 

@@ -1,44 +1,38 @@
 """What TuneD makes of a profile: the texts it loads, and the kernel arguments that come out."""
 
 import configparser
+import contextlib
 import functools
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-# Stock profiles are on the node, not in the cluster. These ones set kernel arguments; ours are made up.
-_ISOLATING = (
-    "cpu-partitioning",
-    "cpu-partitioning-powersave",
-    "realtime",
-    "realtime-virtual-guest",
-    "realtime-virtual-host",
-)
-_STOCK = {
-    name: f"[bootloader]\ncmdline_{name}=stock={name}"
-    + (" isolcpus=${isolated_cores}" if name in _ISOLATING else "")
-    for name in (*_ISOLATING, "network-latency", "aws", "intel-sst", "sap-hana-kvm-guest")
-}
+from gitsync.sandbox.simulator import quantities, stock
+from gitsync.sandbox.simulator.statuses import CPUS
+
 Sections = dict[str, dict[str, str]]
 
 
 class Loaded(NamedTuple):
     texts: tuple[str, ...]
     arguments: tuple[str, ...]
-    broken: bool = False
+    error: str = ""
 
 
-def load(name: str, profiles: Mapping[str, str]) -> Loaded:
-    """A name that `profiles` lacks is taken for a stock profile."""
-    texts: list[str] = []
+def load(name: str, profiles: Mapping[str, str], cpus: int = CPUS) -> Loaded:
+    return _load(name, tuple(profiles.items()), cpus)
+
+
+@functools.lru_cache(maxsize=256)
+def _load(name: str, profiles: tuple[tuple[str, str], ...], cpus: int) -> Loaded:
     merged: Sections = {}
     try:
-        for text in _chain(name, profiles, set()):
-            texts.append(text)
-            _merge(merged, _parse(text))
+        texts = tuple(_chain(name, dict(profiles), set()))
     except configparser.Error as error:
-        return Loaded((str(error),), (), broken=True)
-    return Loaded(tuple(texts), _arguments(merged))
+        return Loaded((), (), f"Cannot load profile(s) '{name}': {error}")
+    for text in texts:
+        _merge(merged, _parse(text))
+    return Loaded(texts, _arguments(merged, cpus))
 
 
 @functools.lru_cache(maxsize=256)
@@ -49,20 +43,20 @@ def _parse(text: str) -> Sections:
     return {section: dict(parser.items(section)) for section in parser.sections()}
 
 
-def _chain(name: str, profiles: Mapping[str, str], seen: set[str]) -> Iterator[str]:
+def _chain(include: str, profiles: Mapping[str, str], seen: set[str]) -> Iterator[str]:
     """Includes first, each file once. A profile that includes its own name gets the stock one it hides."""
-    file, text = (
-        (name, profiles[name])
-        if name in profiles and name not in seen
-        else (f"/{name}", _STOCK.get(name, ""))
-    )
-    if file in seen:
+    name = include.removeprefix("-")
+    custom = name in profiles and name not in seen
+    file, text = (name, profiles[name]) if custom else (f"/{name}", stock.PROFILES.get(name))
+    if text is None and name == include and name not in seen and "?" not in name:
+        raise configparser.Error(f"Cannot find profile '{name}'")
+    if text is None or file in seen:
         return
     seen.add(file)
     # Functions run on the node, so what they would include cannot be known here.
     includes = re.sub(r"\$\{.*\}", "?", _parse(text).get("main", {}).get("include", ""))
     for included in filter(None, map(str.strip, re.split("[,;]", includes))):
-        yield from _chain(included.removeprefix("-"), profiles, seen)
+        yield from _chain(included, profiles, seen)
     yield text
 
 
@@ -73,21 +67,39 @@ def _merge(merged: Sections, sections: Sections) -> None:
         merged[name] = {key: value for key, value in inherited.items() if key not in dropped} | options
 
 
-def _arguments(merged: Sections) -> tuple[str, ...]:
+def _arguments(merged: Sections, cpus: int) -> tuple[str, ...]:
+    bootloaders = [
+        options
+        for name, options in merged.items()
+        if options.get("type", name) == "bootloader" and _true(options.get("enabled", "1"))
+    ]
     words: list[str] = []
-    for name, options in merged.items():
-        if options.get("type", name) != "bootloader" or not _true(options.get("enabled", "1")):
-            continue
-        for value in (value for key, value in options.items() if key.startswith("cmdline")):
-            if value.startswith("-"):
-                words = [word for word in words if word not in value[1:].split()]
-            else:
-                words += re.sub(r"^(\+|\\(?=[-+\\]))", "", value).split()
-    line = " ".join(words)
+    # Each section writes the whole command line, so the last one stands.
+    for value in (
+        value for last in bootloaders[-1:] for key, value in last.items() if key.startswith("cmdline")
+    ):
+        if value.startswith("-"):
+            words = [word for word in words if word not in value[1:].split()]
+        else:
+            words += re.sub(r"^(\+|\\(?=[-+\\]))", "", value).split()
+    line, variables = " ".join(words), merged.get("variables", {})
     # A variable may use those before it, so the last is put in first.
-    for variable, value in reversed(merged.get("variables", {}).items()):
+    for variable, value in reversed((_housekeeping(variables, cpus) | variables).items()):
         line = line.replace(f"${{{variable}}}", value)
     return tuple(re.sub(r'^"(.*)"$', r"\1", line).split())
+
+
+def _housekeeping(variables: dict[str, str], cpus: int) -> dict[str, str]:
+    """The variables in which the stock profiles name the CPUs that are not isolated."""
+    with contextlib.suppress(KeyError, ValueError):
+        rest = sorted(set(range(cpus)) - set(quantities.cpus(variables["isolated_cores"])))
+        mask = f"{sum(1 << cpu for cpu in rest):x}"
+        words = re.findall("." * 8, "0" * (-len(mask) % 8) + mask)
+        return {
+            "not_isolated_cores_expanded": ",".join(map(str, rest)),
+            "not_isolated_cpumask": ",".join(words),
+        }
+    return {}
 
 
 def _true(value: str) -> bool:
