@@ -9,14 +9,13 @@ from gitsync.sandbox.admin import Admin, identify
 from gitsync.sandbox.simulator import statuses
 from gitsync.sandbox.simulator.pools import installed_name
 from gitsync.sandbox.simulator.recommend import default_tuned
-from gitsync.sandbox.simulator.statuses import MCO, NTO_NAMESPACE, POOL_LABEL, ROLE
+from gitsync.sandbox.simulator.statuses import HOSTED_VERSION, MCO, NTO_NAMESPACE, POOL_LABEL, ROLE
 
 MANAGER = "installer"
 _POOLS = {"master": 3, "worker": 6, "worker-rt": 2}
 VERSION = "4.19.0"
 HOSTED_CLUSTER = "clusters/hosted"
-_HOSTED_VERSION = "4.20.0"
-_HOSTED_IMAGE = f"registry.example.com/release:{_HOSTED_VERSION}"
+_HOSTED_IMAGE = f"registry.example.com/release:{HOSTED_VERSION}"
 _KUBECONFIG_SECRET = "hosted-admin-kubeconfig"
 
 
@@ -67,7 +66,7 @@ def node_pool(
     metadata = {
         "name": name,
         "namespace": namespace,
-        "annotations": statuses.node_pool_annotations(statuses.config_hash(), _HOSTED_VERSION),
+        "annotations": statuses.node_pool_annotations(statuses.config_hash()),
         **({"labels": dict(labels)} if labels else {}),
     }
     spec = {
@@ -82,7 +81,7 @@ def node_pool(
         "NodePool",
         metadata,
         spec=spec,
-        status={**statuses.node_pool(replicas, 1), "version": _HOSTED_VERSION},
+        status={**statuses.node_pool(replicas, 1), "version": HOSTED_VERSION},
     )
 
 

@@ -52,13 +52,11 @@ def _machine(spec: Object, options: Object) -> Object:
     if options.get(f"{_OPTION}enable-rps") in ("true", "enable"):
         physical = options.get(f"{_OPTION}enable-physical-dev-rps") == "true"
         files["/etc/sysctl.d/99-default-rps-mask.conf"] = [cpu.get("reserved"), physical]
-    units: Object = {
-        f"hugepages-allocation-{quantities.amount(page['size'] + 'i') // 1024}kB-NUMA{page['node']}.service": (
-            page.get("count", 0)
-        )
-        for page in mappings(spec, "hugepages", "pages")
-        if page.get("node") is not None and page.get("size")
-    }
+    units: Object = {}
+    for page in mappings(spec, "hugepages", "pages"):
+        if page.get("node") is not None:
+            kilobytes = quantities.amount(f"{page.get('size')}i") // 1024
+            units[f"hugepages-allocation-{kilobytes}kB-NUMA{page['node']}.service"] = page.get("count", 0)
     if cpu.get("offlined") is not None:
         units["set-cpus-offline.service"] = quantities.cpus(cpu["offlined"])
     kernel = "64k-pages" if spec.get("kernelPageSize") == "64k" else "default"

@@ -82,7 +82,11 @@ def kubelet(spec: Object, pool: str, node_config: Object) -> Object:
         files[_SIZING] = [spec["autoSizingReserved"], _RESERVED]
     if spec.get("logLevel") is not None:
         files[_LOG_LEVEL] = {"level": spec["logLevel"]}
-    return files_spec(files | {_KUBELET_CONF: _kubelet_defaults(pool, node_config) | settings})
+    conf = _kubelet_defaults(pool, node_config)
+    # The decoder takes a key in any case.
+    spelling = {key.lower(): key for key in conf}
+    conf |= {spelling.get(key.lower(), key): value for key, value in settings.items()}
+    return files_spec(files | {_KUBELET_CONF: conf})
 
 
 def container_runtime(spec: Object) -> Object:

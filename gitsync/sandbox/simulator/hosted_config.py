@@ -65,13 +65,16 @@ def tuning(pool: Object, config_maps: ConfigMaps) -> Tuning:
     tuneds, profiles = [], []
     for name, data in _referenced(pool, config_maps, "tuningConfig"):
         document = _first_document(data.get("tuning", ""))
-        if dig(document, "kind") == "Tuned":
+        ranked = all(
+            isinstance(rule.get("priority"), int) for rule in mappings(document, "spec", "recommend")
+        )
+        if dig(document, "kind") == "Tuned" and ranked:
             tuneds.append(document)
         elif dig(document, "kind") == "PerformanceProfile" and dig(document, "metadata", "name"):
             profiles.append((document, name))
         else:
             raise InvalidReference(
-                f"ConfigMap {name} holds no Tuned or PerformanceProfile under the key tuning"
+                f"ConfigMap {name} holds no valid Tuned or PerformanceProfile under the key tuning"
             )
     if len(profiles) > 1:
         raise InvalidReference("a NodePool can have one PerformanceProfile")

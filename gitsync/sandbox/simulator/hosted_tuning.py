@@ -13,6 +13,7 @@ from gitsync.sandbox.simulator.statuses import CPUS, HYPERSHIFT, NODE_POOL
 from gitsync.sandbox.simulator.view import View, name_of
 
 _MIRRORED = "performanceprofile-config"
+_OUTPUTS = ("machineconfig", "kubeletconfig", "tuned", "status")
 _STATUS = "nto-generated-performance-profile-status"
 
 
@@ -23,11 +24,7 @@ def mirror(plane: ControlPlane, tuning: Tuning) -> None:
     else:
         plane.remove(f"tuned-{plane.pool}")
     wanted = f"{tuning.profile_source}-{plane.pool}"
-    for name in map(name_of, plane.config_maps(_MIRRORED)):
-        if name != wanted:
-            plane.remove(
-                name, *(f"{kind}-{name}" for kind in ("machineconfig", "kubeletconfig", "tuned", "status"))
-            )
+    plane.remove(*(name for name in map(name_of, plane.config_maps(_MIRRORED)) if name != wanted))
     if tuning.profile:
         plane.put(wanted, [_MIRRORED], "tuning", tuning.profile)
 
@@ -45,6 +42,7 @@ class HostedTuning:
         #: The pool's Tuneds in the hosted cluster.
         self.tuneds: list[Object] = []
         self._agreed: list[Object] | None = None
+        self._sources: set[str] = set()
         self._at_rest: object = None
 
     def step(self, view: View, plane: ControlPlane, machines: list[Machine]) -> None:
@@ -55,8 +53,14 @@ class HostedTuning:
         )
         if inputs != self._at_rest:
             writes = view.writes
-            for config_map in plane.config_maps(_MIRRORED):
-                self._apply_profile(view, plane, config_map)
+            # What an earlier ConfigMap generated goes first, so a profile that moves is missing for a step.
+            sources = {name_of(obj): obj for obj in plane.config_maps(_MIRRORED)}
+            for source in self._sources - sources.keys():
+                plane.remove(*(f"{kind}-{source}" for kind in _OUTPUTS))
+            if view.writes == writes:
+                for config_map in sources.values():
+                    self._apply_profile(view, plane, config_map)
+            self._sources = set(sources)
             moved = self._tune(view, plane, machines) or view.writes != writes
             self._at_rest = None if moved else inputs
             view.active |= moved

@@ -28,7 +28,7 @@ class _Request(NamedTuple):
 def version_of(pool: Object) -> str:
     """The release in the tag of a NodePool's image."""
     found = re.search(r":(\d+\.\d+\.\d+)", pool["spec"]["release"]["image"])
-    return found[1] if found else dig(pool, "status", "version") or "4.19.0"
+    return found[1] if found else dig(pool, "status", "version") or statuses.HOSTED_VERSION
 
 
 class NodePools:
@@ -62,7 +62,7 @@ def _request(pool: Object, config_maps: hosted_config.ConfigMaps) -> _Request:
 
 
 class NodePool:
-    """One pool. `_reconcile` keeps the operator's order, which decides what a failure or a pause leaves out."""
+    """One pool. `_reconcile` keeps the operator's order, which decides what a failure or pause skips."""
 
     def __init__(self, view: View, pool: Object) -> None:
         self.plane, self.tuning, self.down = ControlPlane(view, pool), hosted_tuning.HostedTuning(), False
@@ -73,10 +73,12 @@ class NodePool:
         self.machines.payloads[statuses.config_hash()] = hosted_config.payload([])
         # By target, the ignition server's complaint, or "". A target is here once it has a token Secret.
         self._tokens = {running: ""}
+        self._mirrored = False
 
     def step(self, view: View, pool: Object, request: _Request | None) -> None:
         machines = self.machines
-        self.tuning.step(view, self.plane, machines.all)
+        if self._mirrored:
+            self.tuning.step(view, self.plane, machines.all)
         found: list[Object] = []
         target = self._reconcile(view, pool, request, found) if request else None
         if left := machines.step(view):
@@ -117,6 +119,8 @@ class NodePool:
             return None
         found.append(condition("ValidTuningConfig", True))
         hosted_tuning.mirror(self.plane, request.tuning)
+        view.active |= not self._mirrored
+        self._mirrored = True
         found += [{**x, "type": _PROFILE + x["type"]} for x in hosted_tuning.profile_conditions(self.plane)]
 
         self.machines.paused = paused

@@ -53,16 +53,16 @@ class NodeTuning:
         view.degraded |= {name for name, operand in self._operands.items() if operand.error}
 
     def _reconcile(self, view: View, tuneds: list[Object], nodes: list[Object], pools: list[Object]) -> bool:
-        """True if an operand has moved, so that there is more to do."""
+        """True if anything has moved, so that there is more to do."""
         rules, texts = recommend.rules(tuneds), recommend.profiles(tuneds)
         _prune(view, rules, pools)
         if texts is None:
             return False
         assigned = {name_of(node): _assign(node, rules, pools) for node in nodes}
         # What the nodes report in this step, the operator sees in the next.
-        for pool in self._write_arguments(view, assigned, texts):
-            self.agreed[pool] = {name_of(tuned): tuned["metadata"]["generation"] for tuned in tuneds}
-        moved, may_reload = False, True
+        generations = {name_of(tuned): tuned["metadata"]["generation"] for tuned in tuneds}
+        agreed = self.agreed | dict.fromkeys(self._write_arguments(view, assigned, texts), generations)
+        moved, may_reload, self.agreed = agreed != self.agreed, True, agreed
         for node in (node for node in nodes if labels(node).get("kubernetes.io/os") == "linux"):
             name = name_of(node)
             rule, new = assigned[name].rule, name not in self._operands
@@ -131,7 +131,7 @@ def _takers(rule: Rule, pools: list[Object]) -> list[str]:
 
 
 def _start(view: View, node: Object, rule: Rule, texts: Mapping[str, str]) -> Operand:
-    """A node runs what its Profile says. One without a Profile is new, and starts with what it should have."""
+    """A node runs what its Profile says. One without a Profile is new, and starts as it should be."""
     if profile := view.named("Profile", name_of(node), NTO_NAMESPACE):
         rule = Rule(
             profile["spec"]["config"]["tunedProfile"], deferred=annotations(profile).get(DEFERRED, "")

@@ -77,7 +77,7 @@ class Operand:
 
 
 def _watched(profile: str, texts: Mapping[str, str]) -> dict[str, str | None]:
-    """The texts that cause a reload. Unlike TuneD, the operand splits one line at commas, and trims nothing."""
+    """The texts that cause a reload. Unlike TuneD, the operand splits only at commas, and does not trim."""
     found: dict[str, str | None] = {}
     names = [profile]
     while names:

@@ -15,6 +15,7 @@ NODE_POOL = f"{HYPERSHIFT}nodePool"
 CURRENT_CONFIG = f"{NODE_POOL}CurrentConfig"
 BOOT_CMDLINE = "tuned.openshift.io/bootcmdline"
 CPUS = 64
+HOSTED_VERSION = "4.20.0"
 LATENCY_OPERATORS = ("KubeAPIServer", "KubeControllerManager")
 _LONG_AGO = "2020-01-01T00:00:00Z"
 
@@ -34,7 +35,7 @@ def config_hash(content: Sequence[Any] = ()) -> str:
     return fingerprint(content)[:8]
 
 
-def node_pool_annotations(config: str, version: str) -> Object:
+def node_pool_annotations(config: str, version: str = HOSTED_VERSION) -> Object:
     return {CURRENT_CONFIG: config, f"{CURRENT_CONFIG}Version": config_hash([config, version])}
 
 

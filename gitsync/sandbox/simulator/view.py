@@ -65,8 +65,12 @@ class View:
     def all(self, kind: str) -> list[Object]:
         return [obj for _, obj in sorted(self._index(kind).items())]
 
-    def named(self, kind: str, name: str, namespace: str = "") -> Object | None:
-        return self._index(kind).get((namespace, name))
+    def named(self, kind: str, name: str, namespace: str | None = None) -> Object | None:
+        """Without `namespace`, the first of that name in any."""
+        index = self._index(kind)
+        if namespace is None and ("", name) not in index:
+            return next((obj for (_, found), obj in index.items() if found == name), None)
+        return index.get((namespace or "", name))
 
     def release(self) -> tuple[int, ...]:
         """The cluster's OpenShift release, such as (4, 19). () if it has no ClusterVersion."""

@@ -49,7 +49,8 @@ def test_one_library_edit_reaches_the_pools_wave_by_wave(project, cluster):
     assert progress(project)["clusters/canary", "replace"][0] == "pending"
     second = project.sync()
     assert (second.code, outcome(second)) == (0, ("waiting", set()))
-    simulator.step()
+    while not simulator.disrupted:
+        assert simulator.step()
     assert simulator.disrupted == {"clusters/canary": 2}
     assert progress(project)["clusters/canary", "replace"][0] == "rolling"
     simulator.settle()
@@ -85,8 +86,9 @@ def test_a_shared_config_map_goes_last_and_moving_to_the_library_disturbs_no_nod
     writes = managed_writes(cluster)
     assert [name for _, _, name in writes] == ["base-canary", "canary", "base-db", "db", "shared"]
     assert writes[-1][0] == "delete"
-    simulator.step()
-    assert simulator.disrupted == {}
+    simulator.forget_reboots()
+    simulator.settle()
+    assert not any(any(nodes.values()) for nodes in simulator.reboots().values())
 
 
 def test_a_degraded_wave_holds_later_ones_until_a_revert(project, cluster):
@@ -199,11 +201,13 @@ def test_wait_follows_every_wave_to_its_end(project, cluster, request):
     watchdog.start()
     for pool in ("canary", "db"):
         assert says(pool, "pending")
-        simulator.step()
+        while not simulator.disrupted:
+            assert simulator.step()
         assert says(pool, "rolling")
-        # No step further, or the next pool could begin before it has been reported as pending.
         while simulator.disrupted:
             simulator.step()
+        # The status follows a step later. No further, or the next pool could begin before it is pending.
+        simulator.step()
     out, _ = child.communicate(timeout=60)
     report = json.loads(out)
     assert (child.returncode, report["result"]) == (0, "synced")

@@ -1,5 +1,8 @@
 """The stand-in CRDs, held against the upstream ones when the run has those."""
 
+import re
+from functools import cache
+
 import pytest
 
 from gitsync.model.errors import ClusterError
@@ -19,6 +22,13 @@ ALIKE = (
     "x-kubernetes-map-type",
 )
 LIMITS = ("enum", "format", "maxItems", "minimum", "minLength", "required")
+
+
+@cache
+def upstream_names():
+    """The CRDs that the run has upstream's definition of. The others fall back on their stand-ins."""
+    texts = [file.read_text() for file in UPSTREAM_CRDS.glob("*.yaml")] if UPSTREAM_CRDS else []
+    return {name for text in texts for name in re.findall(r"(?m)^  name: (\S+)$", text)}
 
 
 def stored_version(spec):
@@ -58,7 +68,7 @@ def test_a_stand_in_agrees_with_what_the_server_has(cluster, file):
     assert not parts["spec"].get(OPEN)
     assert [found for name in parts for found in differences(parts[name], real_parts[name], name)] == []
     # Upstream's files describe apiVersion too, which shows whose definition the server has.
-    assert ("apiVersion" in real_parts) == bool(UPSTREAM_CRDS and ours["group"] != "operator.openshift.io")
+    assert ("apiVersion" in real_parts) == (document.value["metadata"]["name"] in upstream_names())
 
 
 def test_deep_fields_are_kept_and_a_typo_under_spec_is_refused(cluster):

@@ -230,7 +230,8 @@ class Run(Bench):
 
     def leap(self):
         """Operators are late, but never later than startTimeout, so they see what is written first."""
-        for _ in range(self.delay + 1):
+        # A hosted Tuned's kernel arguments take three more steps to come back from the nodes.
+        for _ in range(self.delay + 4):
             self.step()
         self.now += timedelta(minutes=self.random.choice((-5, 20, 20, 100, 200, 300)))
         self.note("the clock has stepped")
