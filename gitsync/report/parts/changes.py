@@ -158,7 +158,7 @@ def _varied(variants: list[list[ClusterRun]], width: int) -> list[Line]:
         cluster, change = members[0]
         fields = tuple(field for field in change.fields if (_wording(field) in everywhere) == common)
         if not fields:
-            return wrap("      ", "nothing else", width, Tone.DIM)
+            return wrap("        ", "nothing else", width, Tone.DIM)
         lines = _content([ClusterRun(cluster, replace(change, fields=fields))], width - 2)
         return [Line(f"  {text}", tone) for text, tone in lines]
 

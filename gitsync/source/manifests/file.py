@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterable
 from gitsync.model.desired import Origin
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding
-from gitsync.model.objects import Object, dig
+from gitsync.model.objects import Object
 from gitsync.source.files.texts import check_totals
 from gitsync.source.manifests.identify import is_managed
-from gitsync.source.manifests.items import Item, flattened, is_butane
+from gitsync.source.manifests.items import Item, flattened, is_object
 from gitsync.source.manifests.parse import Manifests, read_items
 from gitsync.source.manifests.placeholders import may_hold_placeholder
 from gitsync.source.manifests.remarks import Remarks
@@ -48,9 +48,7 @@ class ManifestFile:
             item for each in documents for item in flattened(Item(each.value, Origin(file, each.locate)))
         ]
         self.size = len(items)
-        self.has_manifests = not items or any(
-            dig(item.value, "kind") or is_butane(item.value) for item in items
-        )
+        self.has_manifests = not items or any(is_object(item.value) for item in items)
         # The first two documents, which is enough to tell whether it can be a library file.
         self.outline = (
             [Item(each.value, Origin(file, each.locate)) for each in documents[:2]] if outline else []

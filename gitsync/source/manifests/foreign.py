@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.words import counted, listed
 from gitsync.source.files.listing import IGNORE_IT
-from gitsync.source.manifests.items import Item
+from gitsync.source.manifests.items import Item, is_object
 from gitsync.source.manifests.metadata import silenced_rules
 
 
@@ -14,7 +14,7 @@ def summarised(foreign: Iterable[Item]) -> list[Finding]:
     """One warning for the objects of other kinds, and one for the documents that are no manifests."""
     objects, others = [], []
     for item in foreign:
-        if item.kind == "None":
+        if not is_object(item.value):
             others.append(item)
         elif "skipped-kind" not in silenced_rules(item.value):
             objects.append(item)

@@ -41,6 +41,11 @@ def is_butane(value: Any) -> bool:
     return isinstance(value, dict) and "kind" not in value and "variant" in value and "version" in value
 
 
+def is_object(value: Any) -> bool:
+    """As opposed to other YAML, such as a tool's settings."""
+    return bool(dig(value, "kind")) or is_butane(value)
+
+
 def flattened(item: Item) -> Iterator[Item]:
     """The item itself, or what a List holds. The items of a typed list need not repeat their kind."""
     value, kind = item.value, dig(item.value, "kind")

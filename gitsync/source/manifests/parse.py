@@ -66,7 +66,7 @@ def read_items(items: Iterable[Item], result: Manifests, *, templated: bool, rev
 
 def _read_policy(policy: Item, result: Manifests, review: bool) -> bool:
     """Whether it was read for what it holds. If not, it is one more foreign object."""
-    opened = open_policy(policy)
+    opened, before = open_policy(policy), len(result.findings)
     if not review:
         # An object that moves into a Policy is handed over to ACM, and must not be pruned.
         result.skipped += opened.names
@@ -74,13 +74,14 @@ def _read_policy(policy: Item, result: Manifests, review: bool) -> bool:
     result.policies |= bool(opened.unassessed)
     result.hub_templates |= opened.templated
     result.unassessed += opened.unassessed
-    for item in opened.objects:
+    for item in (*opened.objects, *opened.others):
         silenced = silenced_rules(item.value) | silenced_rules(policy.value)
         kind = identify(item.value, Remarks(item.origin, result.findings, silenced))
         if kind and (desired := read_object(item, kind, result.findings, templated=True)):
             result.in_policies.append(replace(desired, silenced=silenced))
             result.unassessed += of_other_fields(item, kind) if kind.fields is not None else ()
-    return bool(opened.unassessed or (opened.names and kinds_within(policy.value)))
+    mistaken = len(result.findings) > before
+    return bool(mistaken or opened.unassessed or (opened.names and kinds_within(policy.value)))
 
 
 def read_object(item: Item, kind: Kind, findings: list[Finding], *, templated: bool) -> Desired | None:

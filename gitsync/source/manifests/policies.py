@@ -23,6 +23,7 @@ class Opened:
     """What one Policy holds for nodes. `names` are those of all its objects, judged or not."""
 
     objects: list[Item] = field(default_factory=list)
+    others: list[Item] = field(default_factory=list)  # of other kinds, or of a misspelt one
     unassessed: list[Unassessed] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     templated: bool = False
@@ -43,10 +44,11 @@ def open_policy(policy: Item) -> Opened:
             opened.names += [inner.name] if inner.name else []
             _sort(inner, str(template.value.get("complianceType")).lower(), opened, literal)
     if spec.get("disabled") is True:
-        opened.objects, opened.unassessed = [], []
+        opened.objects, opened.others, opened.unassessed = [], [], []
     elif opened.objects or opened.unassessed:
         reason = f"{policy.title} changes whether it is enforced, which may change nodes"
-        stamp = fingerprint(sorted({str(action).lower() for action in enforcing if action}) + enforcing[:1])
+        own, *inner_actions = (str(action).lower() for action in enforcing)
+        stamp = fingerprint([own, sorted(set(inner_actions))])
         line = policy.origin.line(("spec", "remediationAction"))
         opened.unassessed.append(
             Unassessed(policy.origin.file, reason, policy.title, stamp, line, Told.MODIFIED)
@@ -97,6 +99,7 @@ def _sort(inner: Item, compliance: str, opened: Opened, literal: bool) -> None:
         found = list(of_foreign(inner))
         opened.unassessed += found
         opened.templated |= templated and bool(found)
+        opened.others += [inner] if "kind" in value and not templated else []
     elif compliance == "mustnothave":
         opened.unassessed.append(entry(inner, f"{inner.policy} deletes {inner.title} where it finds it"))
     elif templated:

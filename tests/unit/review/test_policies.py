@@ -29,10 +29,14 @@ def test_more_huge_pages_reboot(offline, wrap):
     ]
 
 
-def test_a_mistake_has_its_line_in_the_policy(offline):
-    offline.write("p.yaml", policy(PROFILE.replace("count: 4", "count: four")))
+@pytest.mark.parametrize(
+    ("old", "new", "rule", "line"),
+    [("count: 4", "count: four", "bad-field", 26), ("Profile", "Profil", "unknown-kind", 16)],
+)
+def test_a_mistake_has_its_line_in_the_policy(offline, old, new, rule, line):
+    offline.write("p.yaml", policy(PROFILE.replace(old, new)))
     [finding] = offline.run("validate", "-o", "json").json["findings"]
-    assert (finding["severity"], finding["rule"], finding["line"]) == ("error", "bad-field", 26)
+    assert (finding["severity"], finding["rule"], finding["line"]) == ("error", rule, line)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from tests.support.forges import PULL, TOKEN, GitHub, serving
 from tests.support.programs import program
 from tests.support.results import actions, rules
 from tests.support.reviewing import MORE_PAGES, PROFILE, effects, foreign, policy, unassessed
@@ -46,6 +47,22 @@ def test_everything_may_come_or_go_and_nothing_waits_for_approval(offline):
 
 def test_an_object_that_gitsync_would_only_release_may_be_deleted_by_the_other_tool(offline):
     assert unassessed(compared(offline, f"{KATA}---\n{TUNED}", TUNED)) == ["before.yaml"]
+
+
+def test_a_review_posts_the_impact_and_the_unassessed(offline):
+    offline.write("before.yaml", PROFILE)
+    offline.write("after.yaml", f"{MORE_PAGES}---\n{foreign('config.openshift.io/v1', 'Proxy')}")
+    offline.commit()
+    offline.env["GITSYNC_FORGE_TOKEN"] = TOKEN
+    with serving(GitHub()) as forge:
+        result = offline.run(
+            *("review", "--before", "before.yaml", "--after", "after.yaml", "--pr", PULL),
+            *("--forge", "github", "--forge-url", forge.url, "--forge-repo", forge.repo),
+        )
+    [status], [comment] = forge.statuses, forge.comments
+    assert (result.code, status["state"]) == (0, "success")
+    assert status["description"].startswith("1 unassessed change may affect nodes; may reboot")
+    assert "Proxy other" in comment["body"]
 
 
 def test_one_side_may_be_standard_input(offline):
