@@ -38,7 +38,8 @@ def offline_findings(loaded: Loaded, clusters: list[ClusterConfig], *, strict: b
     requests = [loaded.request(cluster, strict=strict) for cluster in clusters]
     found = [finding for request in requests for finding in _doubted(validated(request), request)]
     if errors(loaded.repository.findings):
-        return [finding for finding in found if finding.rule not in ("dangling-reference", "unknown-profile")]
+        doubtful = ("dangling-reference", "selects-nothing", "unknown-profile")
+        return [finding for finding in found if finding.rule not in doubtful]
     return found
 
 

@@ -180,6 +180,7 @@ def _check_machine_configs(content: Content, context: CheckContext) -> Iterator[
     if not content.configs:
         return
     from gitsync.kinds.machineconfig.pool_checks import Member, check_pool
+    from gitsync.kinds.tuned import node_checks
 
     members = []
     for source in dict.fromkeys(source for _, source in content.configs):
@@ -191,14 +192,25 @@ def _check_machine_configs(content: Content, context: CheckContext) -> Iterator[
                 inner = desired and _carried(desired, manifest, "config", index)
                 members.append(Member(str(dig(manifest, "metadata", "name")), "worker", manifest, inner))
     yield from check_pool(members, complete=False)
+    if content.tuneds and (files := node_checks.file_settings(members)):
+        for hit in content.tuning.contenders(content.site):
+            if node_checks.reapplies(hit.rule, content.tuneds.get(hit.rule.tuned, [None])[0]):
+                yield from node_checks.check_sysctl_files(
+                    hit.rule, content.tuning, _ours(content, context), files
+                )
 
 
-def _check_tuning(content: Content, context: CheckContext, *, complete: bool) -> Iterator[Finding]:
-    ours = {
+def _ours(content: Content, context: CheckContext) -> dict[str, Desired]:
+    """The pool's Tuneds that Git holds, by name."""
+    return {
         name: _carried(context.desired[source], manifest)
         for name, (manifest, source) in content.tuneds.items()
         if source in context.desired
     }
+
+
+def _check_tuning(content: Content, context: CheckContext, *, complete: bool) -> Iterator[Finding]:
+    ours = _ours(content, context)
     yield from check_together(content.tuning, ours, [], complete=complete, hosted=True)
     for name in sorted(content.tuning.conflicts):
         owners = [owner for owner, _ in content.tuning.owners[name]]

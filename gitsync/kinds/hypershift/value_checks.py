@@ -11,6 +11,7 @@ from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, did_you_mean
 from gitsync.model.objects import Object, dig
 from gitsync.nodes.hosted.content import CARRIED
+from gitsync.nodes.tuning.rules import NAMESPACE
 from gitsync.yaml.reader import Document
 
 _METADATA = fields(
@@ -93,6 +94,9 @@ def check_envelope(inner: Desired, key: str) -> Iterator[Finding]:
             yield inner.warning("unknown-field", cause, problem.fix, problem.path)
         else:
             yield inner.error("embedded-manifest", cause, problem.fix, problem.path)
+    if name == "Tuned" and (dig(inner.manifest, "metadata", "namespace") or NAMESPACE) != NAMESPACE:
+        cause = "the operator silently fails to create a Tuned that names another namespace than its own"
+        yield inner.warning("wrong-namespace", cause, "remove the namespace", ("metadata", "namespace"))
     if (version := inner.manifest.get("apiVersion")) is not None and version not in versions:
         cause = f"HyperShift does not read a {name} of apiVersion {version}"
         yield inner.error("embedded-manifest", cause, f"use {versions[0]}", ("apiVersion",))

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
+from gitsync.kinds.fit_checks import Fit
+from gitsync.kinds.hardware import hardware_of
 from gitsync.kinds.kubelet.pools import POOL_SELECTOR, pools_of
+from gitsync.kinds.kubelet.rival_checks import check_rivals
 from gitsync.kinds.kubelet.runtime_checks import runtime_problems
 from gitsync.kinds.selector_checks import check_selector
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, dig, mapping
+from gitsync.model.quantities import parse_quantity
 from gitsync.model.selectors import keys
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import NODE_ROLE, POOL_LABEL, topologies
@@ -40,6 +44,7 @@ def check(desired: Desired) -> Iterator[Finding]:
 
 def check_all(context: CheckContext) -> Iterator[Finding]:
     topology = context.transition.derived(topologies)[1]
+    yield from check_rivals(context)
     for desired in (desired for name in _NAMES for desired in context.of(name)):
         selector = dig(desired.manifest, *_SELECTOR)
         unmatched = context.knows("MachineConfigPool") and not pools_of(desired.manifest, topology)
@@ -47,6 +52,9 @@ def check_all(context: CheckContext) -> Iterator[Finding]:
             yield desired.warning(
                 "selects-nothing", f"{POOL_SELECTOR} matches no pool", _SELECT_A_POOL, _SELECTOR
             )
+        if not topology.assumed and (settings := mapping(desired.manifest, *_SETTINGS)):
+            nodes = (node for pool in topology.labelled(selector) for node in topology.members[pool])
+            yield from _check_fit(Fit(desired, hardware_of(nodes, context.state), context), settings)
         # Elsewhere an empty path turns static pods off, and `check` has refused any other.
         if mapping(desired.manifest, *_SETTINGS).get("staticPodPath", True) in ("", None):
             for name in topology.labelled(selector):
@@ -55,6 +63,14 @@ def check_all(context: CheckContext) -> Iterator[Finding]:
                     yield desired.error(
                         "bad-kubelet-config", cause, "remove it", (*_SETTINGS, "staticPodPath")
                     )
+
+
+def _check_fit(fit: Fit, settings: Object) -> Iterator[Finding]:
+    name = "reservedSystemCPUs"
+    yield from fit.cpus(name, settings.get(name), (*_SETTINGS, name))
+    parts = (("systemReserved", "memory"), ("kubeReserved", "memory"), ("evictionHard", "memory.available"))
+    reserved = sum(parse_quantity(dig(settings, *part)) or 0 for part in parts)
+    yield from fit.memory("the kubelet's reservations", reserved, _SETTINGS)
 
 
 def _is_control_plane(name: str, pool: Object) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from gitsync.kinds.fit_checks import Fit
+from gitsync.kinds.hardware import hardware_of
 from gitsync.kinds.schema import mismatches, one_of
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, closest, did_you_mean
@@ -41,23 +43,22 @@ def check(desired: Desired) -> Iterator[Finding]:
 
 
 def check_all(context: CheckContext) -> Iterator[Finding]:
-    from gitsync.kinds.machineconfig.pool_checks import Member, check_pool
+    from gitsync.kinds.machineconfig.pool_checks import check_pool, members_by_pool
+    from gitsync.kinds.tuned.node_checks import check_on_nodes
 
-    topology = context.transition.derived(topologies)[1]
-    taking: dict[str, list[str]] = {}
-    pools: dict[str, list[Member]] = {}
-    for ref, config in context.state.all("MachineConfig").items():
-        # A snapshot holds files as digests, so Git's manifest says more.
-        desired, given = context.desired.get(ref), labels(config)
-        member = Member(ref.name, given.get(CONFIG_ROLE), desired.manifest if desired else config, desired)
-        if (key := str(given)) not in taking:
-            taking[key] = topology.taking(given)
-        for pool in taking[key]:
-            pools.setdefault(pool, []).append(member)
-        if desired and not taking[key]:
-            yield from _check_unselected(desired, context)
+    topology, pools = context.transition.derived(topologies)[1], members_by_pool(context)
+    for member in pools.pop("", ()):
+        if member.desired:
+            yield from _check_unselected(member.desired, context)
     for members in dict.fromkeys(map(tuple, pools.values())):
         yield from check_pool(members, complete=context.knows("MachineConfig"))
+    for pool, configs in () if topology.assumed else pools.items():
+        hardware = hardware_of(topology.members[pool], context.state)
+        for desired in (member.desired for member in configs if member.desired):
+            if isinstance(arguments := dig(desired.manifest, "spec", "kernelArguments"), list):
+                tokens = " ".join(map(str, arguments)).split()
+                yield from Fit(desired, hardware, context).arguments(tokens, ("spec", "kernelArguments"))
+    yield from check_on_nodes(context, pools)
 
 
 def _check_unselected(desired: Desired, context: CheckContext) -> Iterator[Finding]:

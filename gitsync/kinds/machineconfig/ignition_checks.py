@@ -17,6 +17,7 @@ from gitsync.kinds.machineconfig.source_checks import (
     decoded,
     scheme_of,
     source_problems,
+    sysctls_of,
 )
 from gitsync.kinds.machineconfig.unit_checks import check_unit
 from gitsync.kinds.schema import ANYTHING, Mismatch, fields, mismatches, spelled
@@ -76,11 +77,16 @@ def check_ignition(desired: Desired) -> Iterator[Finding]:
         ignored = {problem.path for problem in problems}
         config = _without(config, ignored, CONFIG) if ignored else config
         problems += _problems(config, version)
+        if desired.embedded and any(mapping(config, "kernelArguments").values()):
+            cause = "only a new node reads Ignition's own kernelArguments, so they cannot change in place"
+            fix = "list them under spec.kernelArguments"
+            yield desired.warning("unreconcilable", cause, fix, (*CONFIG, "kernelArguments"))
         for path, unit in entries(config, ("systemd", "units", "*")):
             yield from check_unit(desired, unit, path)
         for path, file in entries(config, ("storage", "files", "*")):
             yield from _check_mode(desired, file.get("mode", 0), (*path, "mode"))
             yield from _check_writable(desired, file, version, path)
+            yield from _check_sysctls(desired, file, path)
     for problem in problems:
         yield _finding(desired, problem, version)
 
@@ -207,6 +213,16 @@ def _check_mode(desired: Desired, mode: int, path: Path) -> Iterator[Finding]:
     elif refused:
         cause = f"mode {mode} (0{mode:o} in octal) is not between 0 and 0777"
         yield desired.error("bad-ignition", cause, "the operator sets no setuid, setgid or sticky bit", path)
+
+
+def _check_sysctls(desired: Desired, file: Object, path: Path) -> Iterator[Finding]:
+    if settings := sysctls_of(file.get("path", ""), file):
+        from gitsync.kinds.sysctl_checks import sysctl_problem
+
+        for cause, fix in filter(None, map(sysctl_problem, settings, settings.values())):
+            yield desired.warning(
+                "bad-sysctl", f"in {file['path']}, {cause}", fix, (*path, "contents", "source")
+            )
 
 
 def _check_writable(desired: Desired, file: Object, version: Version, path: Path) -> Iterator[Finding]:

@@ -11,7 +11,9 @@ from gitsync.kinds.machineconfig.ignition_schema import VERSIONS, schema_of
 from gitsync.kinds.machineconfig.source_checks import decoded
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
-from gitsync.model.objects import Object, Path, dig, mapping
+from gitsync.model.objects import Object, Path, dig, labels, mapping
+from gitsync.nodes.state import CheckContext
+from gitsync.nodes.topology import CONFIG_ROLE, topologies
 
 _LARGEST = 1536 << 10
 
@@ -55,6 +57,22 @@ class Member:
         return [self.desired.finding(severity, rule, cause, fix, path)] if self.desired else []
 
 
+def members_by_pool(context: CheckContext) -> dict[str, list[Member]]:
+    """The MachineConfigs of each pool of a standalone cluster. Those that no pool takes are under ""."""
+    topology = context.transition.derived(topologies)[1]
+    taking: dict[str, list[str]] = {}
+    pools: dict[str, list[Member]] = {}
+    for ref, config in context.state.all("MachineConfig").items():
+        # A snapshot holds files as digests, so Git's manifest says more.
+        desired, given = context.desired.get(ref), labels(config)
+        member = Member(ref.name, given.get(CONFIG_ROLE), desired.manifest if desired else config, desired)
+        if (key := str(given)) not in taking:
+            taking[key] = topology.taking(given)
+        for pool in taking[key] or [""]:
+            pools.setdefault(pool, []).append(member)
+    return pools
+
+
 def files_of(members: Sequence[Member]) -> dict[str, list[Written]]:
     """Who states each path, in the order of the merge: the last one wins."""
     found: dict[str, list[Written]] = {}
@@ -83,6 +101,8 @@ def check_pool(members: Sequence[Member], *, complete: bool) -> Iterator[Finding
                 yield from _either(inner, outer, "unwritable-file", cause, f"rename {folder}")
     yield from _check_size(files)
     yield from _check_kernel(members)
+    for field in ("kernelType", "osImageURL"):
+        yield from _check_last_wins(members, field)
 
 
 def _either(one: Written, other: Written, rule: str, cause: str, fix: str) -> list[Finding]:
@@ -133,6 +153,18 @@ def _check_size(files: dict[str, list[Written]]) -> Iterator[Finding]:
         cause = "the files of its pool add up to over 1.5 MiB, more than a rendered config holds"
         fix = "compress the large ones with gzip, or put them in the OS image"
         yield from largest.member.blame(Severity.ERROR, "too-large", cause, fix, largest.path)
+
+
+def _check_last_wins(members: Sequence[Member], field: str) -> Iterator[Finding]:
+    stated = [(m, dig(m.manifest, "spec", field)) for m in sorted(members, key=lambda member: member.name)]
+    # No config can take a special kernel back.
+    stated = [(member, value) for member, value in stated if value and value != "default"]
+    last = {str(member.role): (member, value) for member, value in stated}
+    for member, value in stated:
+        winner, final = last[str(member.role)]
+        if value != final and member.desired:
+            cause = f"this {field} never applies: MachineConfig {winner.name} comes later by name"
+            yield member.desired.warning("overridden", cause, "state it in one place", ("spec", field))
 
 
 def _check_kernel(members: Sequence[Member]) -> Iterator[Finding]:

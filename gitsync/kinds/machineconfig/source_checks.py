@@ -11,7 +11,7 @@ from urllib.parse import unquote_to_bytes
 
 from gitsync.kinds.machineconfig.ignition_schema import Version
 from gitsync.kinds.schema import Mismatch, mismatches, one_of
-from gitsync.model.objects import Object, Path, dig
+from gitsync.model.objects import Object, Path, dig, mapping
 
 _TOKEN = r"[!#$%&'*+.^_`{|}~0-9A-Za-z-]"
 _HEAD = re.compile(
@@ -24,6 +24,7 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 # The first version that takes each.
 REMOTE_SCHEMES = {**dict.fromkeys(("http", "https", "tftp", "s3"), (2, 0)), "gs": (3, 2), "arn": (3, 4)}
 _HASHES = {"sha512": ((2, 0), 128), "sha256": ((3, 1), 64)}
+_SYSCTL_FILE = re.compile(r"/etc/sysctl\.conf|/(etc|run)/sysctl\.d/[^/]+\.conf")
 _MOST_UNPACKED = 4 << 20
 AS_DATA_URL = "write data:, and then the text with URL escapes, or data:;base64, and then its base64"
 
@@ -65,6 +66,15 @@ def _url_problem(source: str, version: Version) -> tuple[str, str] | None:
         escape = "".join(f"%{byte:02X}" for byte in raw[0].encode(errors="replace"))
         return f"a data URL holds a raw {raw[0]!r}", f"write {escape} for it, or use base64"
     return None
+
+
+def sysctls_of(where: str, file: Object) -> dict[str, str]:
+    """What a file sets, if it is one of those that TuneD and systemd take sysctls from."""
+    if not _SYSCTL_FILE.fullmatch(where):
+        return {}
+    from gitsync.kinds.sysctl_checks import settings_in
+
+    return settings_in((decoded(mapping(file, "contents")) or b"").decode(errors="replace"))
 
 
 def decoded(resource: Object) -> bytes | None:

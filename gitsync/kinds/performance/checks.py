@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterator
 
+from gitsync.kinds.fit_checks import Fit, page_bytes
 from gitsync.kinds.hardware import hardware_of
+from gitsync.kinds.kubelet import rival_checks
 from gitsync.kinds.performance import webhook
 from gitsync.kinds.performance.pools import config_labels, pools_of
 from gitsync.kinds.selector_checks import check_labels
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
-from gitsync.model.objects import annotations, mapping
+from gitsync.model.objects import annotations, dig, mapping, mappings
 from gitsync.model.words import listed
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import Topology, topologies
@@ -45,6 +47,7 @@ def _check_without_nodes(desired: Desired) -> Iterator[Finding]:
 def check_all(context: CheckContext) -> Iterator[Finding]:
     topology = context.transition.derived(topologies)[1]
     yield from _check_rivals(context)
+    yield from rival_checks.check_rivals(context)
     for desired in context.of("PerformanceProfile"):
         yield from _check_nodes(desired, topology, context)
         if context.knows("MachineConfigPool") and not pools_of(desired.manifest, topology):
@@ -81,5 +84,14 @@ def _check_nodes(desired: Desired, topology: Topology, context: CheckContext) ->
         yield from _check_without_nodes(desired)
     # The webhook sees a profile only when it is written.
     severity = Severity.ERROR if desired.ref in context.transition.edits else Severity.WARNING
-    for problem in webhook.node_problems(mapping(desired.manifest, "spec"), hardware):
+    spec = mapping(desired.manifest, "spec")
+    for problem in webhook.node_problems(spec, hardware):
         yield desired.finding(severity, "does-not-fit", problem.cause, problem.fix, problem.path)
+    fit = Fit(desired, hardware, context)
+    for name in webhook.CPU_SETS:
+        yield from fit.cpus(f"cpu.{name}", dig(spec, "cpu", name), ("spec", "cpu", name))
+    pages = [page for page in mappings(spec, "hugepages", "pages") if isinstance(page.get("count"), int)]
+    total = sum(page["count"] * page_bytes(page.get("size")) for page in pages)
+    yield from fit.memory("the huge pages", total, ("spec", "hugepages", "pages"))
+    if isinstance(arguments := spec.get("additionalKernelArgs"), list):
+        yield from fit.arguments(" ".join(map(str, arguments)).split(), ("spec", "additionalKernelArgs"))

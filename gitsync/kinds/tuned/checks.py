@@ -77,6 +77,14 @@ def check_standalone(context: CheckContext) -> Iterator[Finding]:
     for rule in after.tuning.rules:
         if rule.tuned in ours and rule.config_labels is not None and sites:
             yield from _check_target(ours[rule.tuned], rule, after.tuning, after.topology)
+    # Where Git has MachineConfigs, their check does this.
+    if not context.of("MachineConfig"):
+        from gitsync.kinds.machineconfig.pool_checks import members_by_pool
+        from gitsync.kinds.tuned.node_checks import check_on_nodes
+
+        pools = members_by_pool(context)
+        pools.pop("", None)
+        yield from check_on_nodes(context, pools)
 
 
 def _check_target(desired: Desired, rule: Rule, tuning: Tuning, topology: Topology) -> Iterator[Finding]:

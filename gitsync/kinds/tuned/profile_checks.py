@@ -38,7 +38,7 @@ def check_known(
     yield desired.finding(severity, "unknown-profile", f"profile {name!r} {where}", fix, path, line)
 
 
-def _place(name: str, tuning: Tuning, ours: Mapping[str, Desired]) -> tuple[Desired, Path] | None:
+def place_of(name: str, tuning: Tuning, ours: Mapping[str, Desired]) -> tuple[Desired, Path] | None:
     """Where Git defines a profile."""
     for owner, index in reversed(tuning.owners.get(name, ())):
         if owner in ours:
@@ -52,7 +52,7 @@ def check_profiles(tuning: Tuning, ours: Mapping[str, Desired], severity: Severi
         name for profile in {rule.profile for rule in tuning.rules} for name in tuning.plain_chain(profile)
     }
     for name, owners in tuning.owners.items():
-        if not (place := _place(name, tuning, ours)):
+        if not (place := place_of(name, tuning, ours)):
             continue
         desired, path = place
         if name in tuning.conflicts:
@@ -107,7 +107,7 @@ def check_bootloaders(name: str, tuning: Tuning, ours: Mapping[str, Desired]) ->
         if not final or not own or any((argument.profile, argument.line) in kept for argument in own):
             continue
         for argument in (*own, *final):
-            if argument.line and (place := _place(argument.profile, tuning, ours)):
+            if argument.line and (place := place_of(argument.profile, tuning, ours)):
                 cause = f"bootloader sections do not add up: {name} loses the arguments of [{unit.name}]"
                 fix = "put all of them under [bootloader], each with a cmdline_* key of its own"
                 yield place[0].warning("several-bootloaders", cause, fix, (*place[1], "data"), argument.line)

@@ -51,6 +51,8 @@ def check_text(desired: Desired, text: str, path: Path) -> Iterator[Finding]:
         plugin = section.name if section.name in _NO_PLUGIN else plugin_of(section)
         if plugin not in _SECTIONS:
             yield from _check_plugin(desired, section, plugin, path)
+        if plugin == "sysctl":
+            yield from _check_sysctls(desired, section, path)
         for key, option in section.options.items():
             value = option.value
             plain = not (":" in key or "\n" in value or ";" in value or "\\" in value)
@@ -60,6 +62,14 @@ def check_text(desired: Desired, text: str, path: Path) -> Iterator[Finding]:
                 seen.add(option.line)
                 yield from _check_key(desired, plugin, key, option, path)
                 yield from _check_value(desired, plugin, key, option, path)
+
+
+def _check_sysctls(desired: Desired, section: Section, path: Path) -> Iterator[Finding]:
+    from gitsync.kinds.sysctl_checks import sysctl_problem
+
+    for key, (value, line) in section.options.items():
+        if problem := sysctl_problem(key, value):
+            yield desired.warning("bad-sysctl", *problem, path, line)
 
 
 def _check_main(desired: Desired, profile: Profile, path: Path) -> Iterator[Finding]:

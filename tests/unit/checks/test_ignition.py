@@ -63,7 +63,7 @@ ALONE = [
     (hashed("sha512-00"), BAD + "malformed"),
     (ignition(storage={"files": [file(path="/etc/l")], "links": [LINK]}), BAD + "repeats"),
     (ignition(storage={"files": [file(path="/etc/l/a")], "links": [LINK]}), BAD + "below the link"),
-    (ignition("3.3.0", kernelArguments={"shouldExist": ["a"], "shouldNotExist": ["a"]}), BAD + "repeats"),
+    (ignition(passwd={"users": [{"name": "core"}, {"name": "core"}]}), BAD + "core repeats"),
     (ignition(systemd={"units": [{"name": "a.timer", "dropins": [{"name": "b"}]}]}), BAD + ".conf"),
     (unit("text\n# [not\n[Unit] \r\nA=b \\\n  c\n\n; d \\\ne\n[Install]"), None),
     (unit("[Unit] # why\n"), BAD + "text after it"),

@@ -1,0 +1,74 @@
+"""Configs for one pool that cancel each other. The operator writes a file for each, and the last one wins."""
+
+from collections.abc import Hashable, Iterator
+
+from gitsync.kinds.kubelet.pools import POOL_SELECTOR
+from gitsync.kinds.performance import pools as performance
+from gitsync.model.findings import Finding
+from gitsync.model.objects import Object, Path, Ref, dig, fingerprint, mapping
+from gitsync.model.quantities import canonical
+from gitsync.model.selectors import keys
+from gitsync.model.words import listed
+from gitsync.nodes.state import CheckContext
+from gitsync.nodes.topology import Topology, topologies
+
+_KUBELET = "kubeletConfig"
+
+
+def check_rivals(context: CheckContext) -> Iterator[Finding]:
+    topology = context.transition.derived(topologies)[1]
+    claims: dict[tuple[str, str], dict[Ref, Hashable]] = {}
+    for ref, pools, stated in _claims(context, topology):
+        for key in ((pool, setting) for pool in pools for setting in stated):
+            claims.setdefault(key, {})[ref] = stated[key[1]]
+    for (pool, setting), values in claims.items():
+        if len(set(values.values())) < 2:
+            continue
+        ours = [ref for ref in values if ref in context.desired]
+        # Two profiles for one pool have a rule of their own.
+        blamed = [ref for ref in ours if ref.kind != "PerformanceProfile"] or ours[: len(ours) == 1]
+        for ref in blamed[-1:]:
+            others = listed(other for other in values if other != ref)
+            path: Path
+            if setting != _KUBELET:
+                cause = f"{others} also sets {setting} for {pool}, and only one value applies"
+                fix, path = "state it in one place", ("spec", "containerRuntimeConfig", setting)
+            else:
+                cause = f"{others} also configures the kubelet of {pool}, and only one applies, unmerged"
+                profiled = any(other.kind == "PerformanceProfile" for other in values)
+                home = (
+                    "the profile's annotation kubeletconfig.experimental" if profiled else "one KubeletConfig"
+                )
+                fix, path = f"put all the settings in {home}", ("spec",)
+            yield context.desired[ref].warning("overridden", cause, fix, path)
+
+
+def _claims(context: CheckContext, topology: Topology) -> Iterator[tuple[Ref, list[str], Object]]:
+    """Each object with its pools, and with what it states for each thing that is written as a whole."""
+    profiles = context.state.all("PerformanceProfile")
+    for ref, profile in profiles.items():
+        roles = performance.config_labels(profile).values()
+        pools = sorted(performance.pools_of(profile, topology))
+        yield ref, [f"pool {pool}" for pool in pools if pool in roles or len(pools) == 1], {_KUBELET: ref}
+    # What a profile generated goes when the profile does.
+    generated = {
+        f"performance-{ref.name}" for ref in (*profiles, *context.transition.before.all("PerformanceProfile"))
+    }
+    for ref, config in context.state.all("KubeletConfig").items():
+        if ref.name not in generated:
+            yield ref, _pools(config, topology), {_KUBELET: fingerprint(mapping(config, "spec", _KUBELET))}
+    for ref, config in context.state.all("ContainerRuntimeConfig").items():
+        stated = mapping(config, "spec", "containerRuntimeConfig").items()
+        values = {name: canonical(value) or fingerprint(value) for name, value in stated if value}
+        yield ref, _pools(config, topology), values
+
+
+def _pools(config: Object, topology: Topology) -> list[str]:
+    """Without the cluster, only equal selectors are known to meet on a label of the team's own."""
+    selector = dig(config, "spec", POOL_SELECTOR)
+    if found := topology.labelled(selector):
+        return [f"pool {name}" for name in found]
+    if not topology.assumed or not keys(selector) or dig(selector, "matchExpressions"):
+        return []
+    wanted = sorted(f"{key}={value}" for key, value in mapping(selector, "matchLabels").items())
+    return [f"the pools labelled {','.join(wanted)}"]
