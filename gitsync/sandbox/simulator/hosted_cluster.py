@@ -1,7 +1,9 @@
 """The inside of a hosted cluster, written to a store of its own: Nodes, Tuneds and Profiles."""
 
+import contextlib
 from collections.abc import Sequence
 
+from gitsync.model.errors import ClusterError
 from gitsync.sandbox.simulator import recommend, statuses
 from gitsync.sandbox.simulator.node_pools import NodePool
 from gitsync.sandbox.simulator.statuses import NTO_NAMESPACE
@@ -14,7 +16,9 @@ def publish(view: View, pools: Sequence[NodePool]) -> None:
         view.put({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NTO_NAMESPACE}})
     tuneds = [recommend.default_tuned(), *(tuned for pool in pools for tuned in pool.tuning.tuneds)]
     for tuned in tuneds:
-        view.put(tuned)
+        # The operator only logs it when the hosted cluster refuses a Tuned.
+        with contextlib.suppress(ClusterError):
+            view.put(tuned)
     nodes = set()
     for pool in pools:
         for machine in pool.machines.all:

@@ -99,7 +99,7 @@ class Simulator:
                 inside, [x for x in self._node_pools.all.values() if x.plane.cluster == name]
             )
         except ClusterError as error:
-            # The management cluster goes on without it, as it does when a hosted cluster refuses a Tuned.
+            # The management cluster goes on while a hosted one cannot be reached.
             log.debug("simulated hosted cluster %s: %s", name, error.cause)
 
     def settle(self) -> None:
