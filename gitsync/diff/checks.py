@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from gitsync.diff.edit import Edit
 from gitsync.kinds.kind import Kind
+from gitsync.kinds.outcome_checks import check_outcome
+from gitsync.kinds.release_checks import check_releases
 from gitsync.kinds.schema import mismatches
 from gitsync.kinds.table import KINDS
 from gitsync.model.desired import Desired
-from gitsync.model.findings import Finding, Severity
+from gitsync.model.findings import Finding, Severity, errors
 from gitsync.model.objects import Object, Ref
-from gitsync.nodes.state import CheckContext
+from gitsync.nodes.state import CheckContext, Transition
 
 
 def check_objects(objects: Iterable[Desired], schemas: Mapping[str, Object]) -> list[Finding]:
@@ -56,10 +59,36 @@ def _check_body(
 
 def check_together(context: CheckContext) -> list[Finding]:
     kinds = sorted({ref.kind for ref in context.desired})
+    checks = (*dict.fromkeys(KINDS[name].check_all for name in kinds), check_outcome, check_releases)
+    return [finding for check in checks for finding in check(context)]
+
+
+def without_old_errors(
+    own: list[Finding], together: list[Finding], context: CheckContext, edits: Mapping[Ref, Edit]
+) -> list[Finding]:
+    """Turns an error into a warning if the cluster, or the base, already lives with it.
+
+    Otherwise a newer gitsync, with more checks, would stop every sync of a fleet.
+    """
+    before = context.transition.before
+
+    def untouched(ref: Ref | None) -> bool:
+        if ref is None or ref not in context.desired or before.get(ref) is None:
+            return False
+        # Taking an object over changes nothing in it.
+        return ref not in edits or all(field.path[0] == "metadata" for field in edits[ref].change.fields)
+
+    old = {finding for finding in errors(own) if untouched(finding.ref)}
+    # An error at an untouched object can still be this change's doing.
+    if suspects := [f for f in errors(together) if f.ref is None or untouched(f.ref)]:
+        kept = {ref: desired for ref, desired in context.desired.items() if untouched(ref)}
+        earlier = CheckContext(kept, Transition(before, {}), context.live)
+        old.update(set(suspects).intersection(check_together(earlier)))
     return [
-        finding
-        for check in dict.fromkeys(KINDS[name].check_all for name in kinds)
-        for finding in check(context)
+        replace(finding, severity=Severity.WARNING, cause=f"{finding.cause} (not new in this change)")
+        if finding in old
+        else finding
+        for finding in (*own, *together)
     ]
 
 

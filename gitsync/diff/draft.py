@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 from gitsync.diff import checks
+from gitsync.diff.base import no_cluster
 from gitsync.diff.compare import Comparison, compare
 from gitsync.diff.edit import Edit
 from gitsync.diff.removals import add_removals
@@ -14,8 +16,9 @@ from gitsync.model.desired import DesiredState
 from gitsync.model.findings import Finding, errors
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Object, Ref
+from gitsync.nodes import releases
 from gitsync.nodes.impact import Assessment, assess
-from gitsync.nodes.state import CheckContext, ClusterState, Transition
+from gitsync.nodes.state import CheckContext, ClusterState, Transition, Versions
 
 
 @dataclass(frozen=True)
@@ -62,9 +65,21 @@ class Draft:
         return {ref: self.transition.edits[ref] for ref in refs}
 
 
-def state_of(live: LiveState) -> ClusterState:
+def _versions(live: LiveState, stated: str | None) -> Versions:
+    own = releases.of_cluster(live.objects.get(Ref("ClusterVersion", "", "version")), stated, live.schemas)
+    return Versions(own, releases.named(stated) or releases.ALL)
+
+
+def state_of(live: LiveState, release: str | None = None) -> ClusterState:
+    """`release` is what gitsync.yaml states. A base that is not live yet is an edit like any other."""
     unknown = {name: live.unknown.get(name, "not read") for name in RESOURCES if name not in live.read}
-    return ClusterState(live.objects, unknown)
+    objects = (
+        {ref: obj for ref, obj in {**live.objects, **live.displaced}.items() if obj is not None}
+        if live.displaced
+        else live.objects
+    )
+    state = ClusterState(objects, unknown, _versions(live, release), live.time)
+    return state.edited({ref: live.objects[ref] for ref in live.displaced}) if live.displaced else state
 
 
 def comparison_for(request: Request, live: LiveState) -> Comparison:
@@ -82,9 +97,10 @@ def draft_of(request: Request, live: LiveState, comparison: Comparison | None = 
         # Files can be compared with a snapshot's only as digests.
         live = replace(live, objects={ref: _digested(ref, obj) for ref, obj in live.objects.items()})
         edits = {ref: obj and _digested(ref, obj) for ref, obj in edits.items()}
-    transition = Transition(state_of(live), edits)
+    transition = Transition(state_of(live, request.cluster.openshift), edits)
     context = CheckContext(request.desired.objects, transition, live if live.read else None)
-    found = [*request.object_findings(live.schemas), *comparison.findings, *checks.check_together(context)]
+    own, together = request.object_findings(live.schemas), checks.check_together(context)
+    found = [*comparison.findings, *checks.without_old_errors(own, together, context, comparison.edits)]
     found = checks.filter_findings(found, request.desired.objects, strict=request.strict)
     named = tuple(replace(finding, cluster=request.cluster.name) for finding in found)
     return Draft(request, live, comparison, transition, assess(transition), named)
@@ -93,7 +109,7 @@ def draft_of(request: Request, live: LiveState, comparison: Comparison | None = 
 def validated(request: Request) -> list[Finding]:
     """Every check that needs no cluster."""
     objects = request.desired.objects
-    nothing = ClusterState({}, dict.fromkeys(RESOURCES, "no cluster was consulted"))
+    nothing = state_of(no_cluster(datetime.now(UTC)), request.cluster.openshift)
     context = CheckContext(
         objects, Transition(nothing, {ref: desired.manifest for ref, desired in objects.items()}), None
     )

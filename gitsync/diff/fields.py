@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from gitsync.kinds.views import Branch, Leaf, token_diff
+from gitsync.kinds.views import Branch, Leaf
 from gitsync.model.objects import Object, fingerprint
 from gitsync.model.plan import Action, FieldChange
+from gitsync.model.words import token_diff
 from gitsync.runtime import credentials
 from gitsync.runtime.secrets import MASK, redact
 

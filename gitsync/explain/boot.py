@@ -5,87 +5,76 @@ from dataclasses import dataclass
 
 from gitsync.explain.sources import Held, Sources
 from gitsync.model.explanation import KernelArgument, Source
-from gitsync.model.objects import Ref, dig, labels
-from gitsync.nodes.topology import CONFIG_ROLE
-from gitsync.nodes.tuning.compare import Boot
-from gitsync.runtime.credentials import masked, secret_name
+from gitsync.nodes.machine.config import ConfigPart, PoolConfig
+from gitsync.nodes.tuning.arguments import Target, TunedArguments, reported
+from gitsync.runtime.credentials import secret_name
 from gitsync.runtime.secrets import MASK
+from gitsync.tuned.arguments import exact
 from gitsync.tuned.merge import Resolved
 
 
 @dataclass(frozen=True)
-class Generated:
-    """The MachineConfig that the operator writes for a pool. `stored` has the live one's arguments."""
+class Boot:
+    """A pool's config, with what the operator has written for it and what it would write now."""
 
-    pool: str
-    holder: Ref
-    boot: Boot
-    stored: Sequence[str] | None
-    after: bool
+    config: PoolConfig
+    written: Sequence[TunedArguments]
+    target: Target | None
+    sources: Sources
 
-    @property
-    def computed(self) -> Resolved | None:
-        """None where the live object is the better answer, or the only one."""
-        if not self.boot.written:
-            return None
-        first = self.boot.written[0]
-        exact = not (first.doubts or self.boot.doubt) and all(each.line for each in first.arguments)
-        return first if exact or self.after or self.stored is None else None
+    def command_line(self) -> tuple[KernelArgument, ...]:
+        """In the order in which MachineConfigs merge."""
+        by_name = {each.name: each for each in self.written}
+        return tuple(
+            argument
+            for part in self.config.parts
+            if not part.assumed
+            for argument in (self._tuned(by_name[part.name]) if part.name in by_name else self._stated(part))
+        )
 
+    def _stated(self, part: ConfigPart) -> Iterator[KernelArgument]:
+        for item in part.arguments:
+            held = part.manifest and Held(part.manifest, part.source)
+            source = self.sources.item(held, "kernelArguments", item) if held else Source(part.source)
+            yield from (KernelArgument(token, source) for token in item.split())
 
-def command_line(
-    generated: Generated, configs: Sequence[Held], sources: Sources, *, hosted: bool
-) -> tuple[KernelArgument, ...]:
-    """In the order in which MachineConfigs merge. HyperShift gives them all the role `worker`."""
-    parts = [
-        ((not hosted and generated.pool != "worker", f"50-nto-{generated.pool}"), _tuned(generated, sources))
-    ]
-    for held in configs:
-        late = not hosted and labels(held.manifest).get(CONFIG_ROLE) != "worker"
-        parts.append(((late, held.name), _stated(held, sources)))
-    return tuple(argument for _, part in sorted(parts, key=lambda part: part[0]) for argument in part)
+    def _tuned(self, written: TunedArguments) -> Iterator[KernelArgument]:
+        """Where only a node can compute them, the live object is the better answer."""
+        rules = self.target.rules if self.target else ()
+        profiles = [
+            *written.by_make.values(),
+            *(self.sources.tuning.resolved(rule.profile) for rule in rules),
+        ]
+        holder = written.holder._replace(kind="ConfigMap") if written.holder.namespace else written.holder
+        if written.computed and (written.stored is None or exact(written.computed.cmdline)):
+            found = [
+                (a.token, self.sources.profile_line(a.profile, a.line)) for a in written.computed.arguments
+            ]
+        else:
+            known = {
+                a.token: self.sources.profile_line(a.profile, a.line) for r in profiles for a in r.arguments
+            }
+            found = [(token, known.get(token, Source(holder))) for token in written.stored or ()]
+        variables = (item for resolved in profiles for item in resolved.settings.get("variables", {}).items())
+        secrets = [setting.value for key, setting in variables if secret_name(key) and setting.value]
+        for token, source in found:
+            for secret in secrets:
+                token = token.replace(secret, MASK)
+            yield KernelArgument(token, source)
 
-
-def _stated(held: Held, sources: Sources) -> Iterator[KernelArgument]:
-    items = dig(held.manifest, "spec", "kernelArguments")
-    for item in items if isinstance(items, list) else ():
-        source = sources.item(held, "kernelArguments", item)
-        yield from (KernelArgument(token, source) for token in masked(str(item)).split())
-
-
-def _tuned(generated: Generated, sources: Sources) -> Iterator[KernelArgument]:
-    profiles = (*generated.boot.written, *generated.boot.outranked)
-    if generated.computed:
-        found = [(a.token, sources.profile_line(a.profile, a.line)) for a in generated.computed.arguments]
-    elif generated.after and not generated.boot.ruled:
-        found = []
-    else:
-        known = {a.token: sources.profile_line(a.profile, a.line) for r in profiles for a in r.arguments}
-        found = [(token, known.get(token, Source(generated.holder))) for token in generated.stored or ()]
-    variables = (item for resolved in profiles for item in resolved.settings.get("variables", {}).items())
-    secrets = [setting.value for key, setting in variables if secret_name(key) and setting.value]
-    for token, source in found:
-        for secret in secrets:
-            token = token.replace(secret, MASK)
-        yield KernelArgument(masked(token), source)
-
-
-def doubts(generated: Generated, winners: Sequence[tuple[str, Resolved]]) -> Iterator[str]:
-    """`winners` are the profiles that the nodes in question get, or may get."""
-    boot, computed, holder = generated.boot, generated.computed, generated.holder
-    if computed:
-        yield from computed.doubts
-        if boot.doubt:
-            yield f"the operator writes TuneD's kernel arguments only {boot.doubt}"
-        if (
-            not generated.after
-            and generated.stored is not None
-            and tuple(generated.stored) != computed.cmdline
-        ):
-            yield f"{holder} still has other kernel arguments: the operator has yet to write these"
-    for name, resolved in winners:
-        if resolved.cmdline and resolved.basis not in [each.basis for each in boot.written]:
-            yield (
-                f"the kernel arguments of {name} are not written: that takes a rule for exactly "
-                "one whole pool, which wins on all of its nodes and loads"
-            )
+    def doubts(self, winners: Sequence[tuple[str, Resolved]]) -> Iterator[str]:
+        """`winners` are the profiles that the nodes in question get, or may get."""
+        report = reported(self.target) if self.target else None
+        own = next((each for each in self.written if self.target and each.name == self.target.name), None)
+        if own and own.computed and own.stored is None:
+            yield from own.computed.doubts
+        if report and report.readiness.doubt:
+            yield f"the operator writes TuneD's kernel arguments only {report.readiness.doubt}"
+        if report and report.by_make:
+            if own and not own.computed:
+                yield f"{own.holder.name} still has other kernel arguments; these are yet to be written"
+            return
+        why = report.readiness.blocked if report else "no rule is for this whole pool"
+        yield from (
+            f"the kernel arguments of {name} are not written: {why}" for name, r in winners if r.cmdline
+        )

@@ -1,22 +1,24 @@
-"""The effective tuning of a node, a MachineConfigPool or a NodePool."""
+"""The effective tuning of a node, a MachineConfigPool or a NodePool, as the node model has it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from gitsync.explain import boot, profiles
-from gitsync.explain.boot import Generated
+from gitsync.explain import profiles, settings
+from gitsync.explain.boot import Boot
 from gitsync.explain.sources import Held, Sources
 from gitsync.model.desired import Desired
-from gitsync.model.explanation import Case, Explanation
-from gitsync.model.objects import Ref, dig, labels, mapping
+from gitsync.model.explanation import Case, Explanation, Source
+from gitsync.model.objects import Ref, dig, mapping
 from gitsync.model.words import listed
-from gitsync.nodes.hosted.content import content_of
-from gitsync.nodes.hosted.effects import boot_of, generated_config
+from gitsync.nodes.hosted import model as hosted_model
+from gitsync.nodes.hosted.pool import releases_of
+from gitsync.nodes.releases import Release
+from gitsync.nodes.standalone import model as standalone_model
 from gitsync.nodes.state import ClusterState
-from gitsync.nodes.topology import NODE_ROLE, Topology, pool_ref, topology_of
-from gitsync.nodes.tuning import compare
-from gitsync.nodes.tuning.effects import Side, groups, standalone_tuning
-from gitsync.nodes.tuning.rules import NAMESPACE, Site
+from gitsync.nodes.topology import NODE_ROLE, pool_ref
+from gitsync.nodes.tuning.groups import NodeGroup, grouped
+from gitsync.nodes.tuning.rules import NAMESPACE
+from gitsync.tuned.stock import PERFORMANCE_PREFIX
 
 # What can be explained, and the prefix that tells it from a namesake. A NodePool has its namespace for that.
 TARGETS = {"CoreNode": "node/", "MachineConfigPool": "mcp/", "NodePool": ""}
@@ -31,61 +33,76 @@ def spelling(ref: Ref) -> str:
 def explain(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired], *, after: bool) -> Explanation:
     """With `after`, `state` is the cluster with a plan's edits. `desired` only gives files and lines."""
     hosted = target.kind == "NodePool"
-    found = (_hosted if hosted else _standalone)(target, state, desired, after)
+    found = _hosted(target, state, desired) if hosted else _standalone(target, state, desired, after)
     unknown = [state.unknown[kind] for kind in (_HOSTED if hosted else _STANDALONE) if kind in state.unknown]
     uncertain = (*(f"{why}, so this may be incomplete" for why in unknown), *found.uncertain)
     return replace(found, uncertain=tuple(dict.fromkeys(uncertain)), after=after)
 
 
-def _cases(sites: Iterable[tuple[list[str], Site]], sources: Sources) -> tuple[Case, ...]:
+def _described(
+    target: Ref, pool: Ref | None, groups: Sequence[NodeGroup], boot: Boot, performance: Sequence[Held]
+) -> Explanation:
+    sources, tuning = boot.sources, boot.sources.tuning
     nodes: dict[Case, list[str]] = {}
-    for names, site in sites:
-        nodes.setdefault(profiles.case_of((), site, sources), []).extend(names)
-    return tuple(replace(case, nodes=tuple(sorted(names))) for case, names in nodes.items())
+    for group in groups:
+        nodes.setdefault(profiles.case_of((), group.site, group.host, sources), []).extend(
+            filter(None, group.nodes)
+        )
+    winners = dict.fromkeys(hit.rule.profile for group in groups for hit in tuning.contenders(group.site))
+    doubts = [doubt for group in groups for doubt in profiles.doubts(tuning, group.site)]
 
+    def source_of(ref: Ref) -> Source:
+        holder = next((held.holder for held in performance if ref.kind == "PerformanceProfile"), ref)
+        stated = sources.desired.get(holder)
+        return (
+            Source(holder, file=stated.origin.file, line=stated.origin.line()) if stated else Source(holder)
+        )
 
-def _doubts(sites: list[Site], generated: Generated, sources: Sources) -> Iterator[str]:
-    tuning = sources.tuning
-    for site in sites:
-        yield from profiles.doubts(tuning, site)
-    names = dict.fromkeys(hit.rule.profile for site in sites for hit in tuning.contenders(site))
-    yield from boot.doubts(generated, [(name, tuning.resolved(name)) for name in names])
-
-
-def _hosted(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired], after: bool) -> Explanation:
-    content = content_of(target, state.get(target) or {}, state)
-    tuning, site, holder = content.tuning, content.site, generated_config(content)
-    sources = Sources(desired, tuning, {name: Held(*pair) for name, pair in content.tuneds.items()})
-    stored = dig(state.get(holder), "kernelArguments")
-    generated = Generated(target.name, holder._replace(kind="ConfigMap"), boot_of(content), stored, after)
-    configs = [Held(*pair) for pair in content.configs if pair[0].get("kind") == "MachineConfig"]
-    uncertain = [
-        f"ConfigMap {listed(sorted(names))} in spec.{name} is missing or broken: the pool may have more"
-        for name, names in content.unread.items()
-        if names
-    ]
+    own = pool.name if pool and pool.kind == "MachineConfigPool" else "worker"
     return Explanation(
         target,
-        target,
-        _cases([([], site)], sources),
-        boot.command_line(generated, configs, sources, hosted=True),
-        (*uncertain, *_doubts([site], generated, sources)),
+        pool,
+        tuple(replace(case, nodes=tuple(sorted(names))) for case, names in nodes.items()),
+        boot.command_line(),
+        (*doubts, *boot.doubts([(name, tuning.resolved(name)) for name in winners])),
+        settings=(
+            *(value for held in performance for value in settings.profile_settings(held, sources)),
+            *settings.generated_settings(boot.config, own, source_of),
+        ),
+        overridden=tuple(settings.overridden(boot.config, source_of)),
     )
 
 
-def _with_a_node(topology: Topology, pool: str) -> Topology:
-    """For an empty pool: a node without a name, with no labels but those that it takes to join."""
-    given = {NODE_ROLE + "worker": ""} if pool != "master" else {}
-    given |= mapping(topology.pools[pool], "spec", "nodeSelector", "matchLabels")
-    return replace(topology, nodes={**topology.nodes, "": given})
+def _stand_in(profile: Held) -> str:
+    return f"of the profiles that {profile.holder} generates, only what it decides itself is listed"
+
+
+def _hosted(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired]) -> Explanation:
+    model = hosted_model.model_of(target, state, Release(releases_of(state.get(target), state)[-1]))
+    content, performance = model.content, [Held(*pair) for pair in model.content.profiles[:1]]
+    sources = Sources(
+        desired, model.tuned.tuning, {name: Held(*pair) for name, pair in content.tuneds.items()}
+    )
+    boot = Boot(model.config, [model.arguments] if model.arguments else [], model.target, sources)
+    found = _described(target, target, model.tuned.groups, boot, performance)
+    unread = (
+        f"ConfigMap {listed(sorted(names))} in spec.{name} is missing or broken: the pool may have more"
+        for name, names in content.unread.items()
+        if names
+    )
+    return replace(found, uncertain=(*unread, *found.uncertain, *map(_stand_in, performance)))
 
 
 def _standalone(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired], after: bool) -> Explanation:
-    tuning, topology, uncertain = standalone_tuning(state), topology_of(state), []
+    model = standalone_model.model_of(state, Release(state.versions.standalone[-1]))
+    topology, uncertain = model.topology, []
     if target.kind == "MachineConfigPool":
         pool, nodes = target.name, {*topology.members[target.name]} or {""}
         if "" in nodes:
-            topology = _with_a_node(topology, pool)
+            given = {NODE_ROLE + "worker": ""} if pool != "master" else {}
+            given |= mapping(topology.pools[pool], "spec", "nodeSelector", "matchLabels")
+            topology = replace(topology, nodes={**topology.nodes, "": given})
+            model = standalone_model.model_of(state, model.release, topology)
             uncertain.append(
                 "the pool has no nodes: this is for one with only the labels that it takes to join"
             )
@@ -98,29 +115,24 @@ def _standalone(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired]
             )
     else:
         return Explanation(target, None, (), (), ("the operators tune only Linux nodes",))
-    side = Side(tuning, topology, groups(tuning, topology))
-    sites = [(sorted(own - {""}), g.site) for g in side.groups if (own := nodes.intersection(g.nodes))]
-    sources = Sources(desired, tuning, {ref.name: Held(obj, ref) for ref, obj in state.all("Tuned").items()})
-    holder = Ref("MachineConfig", "", f"50-nto-{pool}")
-    live = state.get(holder)
-    stored = None if live is None else dig(live, "spec", "kernelArguments") or []
-    generated = Generated(pool, holder, side.boots().get(pool, compare.Boot()), stored, after)
-    configs = [
-        Held(obj, ref)
-        for ref, obj in state.all("MachineConfig").items()
-        if ref != holder and pool in topology.taking(labels(obj))
+
+    # The operator's own text says more than the model's stand-in, for as long as it is up to date.
+    kept = [ref for ref in model.profiles if state.get(ref) is state.root.get(ref)]
+    tuning = model.tuned.tuning.including(standalone_model.live_texts(state, kept))
+    groups = [
+        replace(g, nodes=sorted(own)) for g in grouped(tuning, topology).groups if (own := nodes & {*g.nodes})
     ]
-    cases = _cases(sites, sources)
-    uncertain += _doubts([site for _, site in sites], generated, sources)
-    uncertain += _regenerated(state) if after else _lagging(cases, state)
-    arguments = boot.command_line(generated, configs, sources, hosted=False)
-    return Explanation(target, pool_ref(pool) if pool else None, cases, arguments, tuple(uncertain))
-
-
-def _regenerated(state: ClusterState) -> Iterator[str]:
-    for ref, old in state.root.all("PerformanceProfile").items():
-        if dig(state.get(ref), "spec") != old.get("spec"):
-            yield f"the plan changes {ref}; what the operator generated from it is shown as it is now"
+    tuneds = {ref.name: Held(obj, ref) for ref, obj in state.all("Tuned").items()}
+    performance = [Held(each.profile, ref) for ref, each in model.profiles.items() if each.pool == pool]
+    for ref in model.profiles.keys() - set(kept):
+        tuneds.pop(PERFORMANCE_PREFIX + ref.name, None)
+    uncertain += [_stand_in(held) for held in performance if PERFORMANCE_PREFIX + held.name not in tuneds]
+    sources = Sources(desired, tuning, tuneds)
+    boot = Boot(model.config(pool), list(model.arguments.values()), model.targets.get(pool), sources)
+    found = _described(target, pool_ref(pool) if pool else None, groups, boot, performance)
+    return replace(
+        found, uncertain=(*uncertain, *found.uncertain, *(() if after else _lagging(found.cases, state)))
+    )
 
 
 def _lagging(cases: Iterable[Case], state: ClusterState) -> Iterator[str]:

@@ -85,7 +85,9 @@ class ExplainRequest:
 
     def _live(self, cluster: ClusterConfig) -> _Seen:
         if self.snapshots is None:
-            return _Seen(cluster.name, state_of(self._read(cluster)), self._desired(cluster))
+            return _Seen(
+                cluster.name, state_of(self._read(cluster), cluster.openshift), self._desired(cluster)
+            )
         live = self.snapshots[cluster.name]
         age = f"the snapshot is {format_duration(datetime.now(UTC) - live.time)} old"
         return _Seen(cluster.name, state_of(live), self._desired(cluster), notes=[age])

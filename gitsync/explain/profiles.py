@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from gitsync.explain.sources import Sources
-from gitsync.model.explanation import Applied, Case, Standing, Value, Verdict
+from gitsync.model.explanation import Applied, Case, RuleResult, Value, Verdict
 from gitsync.model.words import listed
 from gitsync.nodes.tuning.rules import Hit, Rule, Site, Tuning, describe, hits, holds
 from gitsync.runtime.credentials import masked, secret_name
 from gitsync.runtime.secrets import MASK
+from gitsync.tuned.host import Host
 from gitsync.tuned.ini import parse_profile
 from gitsync.tuned.sections import CONDITIONS
-from gitsync.tuned.stock import STOCK
+from gitsync.tuned.stock import PERFORMANCE_PREFIX, STOCK
 
 
-def case_of(nodes: Iterable[str], site: Site, sources: Sources) -> Case:
+def case_of(nodes: Iterable[str], site: Site, host: Host, sources: Sources) -> Case:
     found = sources.tuning.contenders(site)
     winner = next((hit.rule for hit in found if hit.sure), None)
     rules = tuple(
@@ -24,8 +25,8 @@ def case_of(nodes: Iterable[str], site: Site, sources: Sources) -> Case:
     return Case(
         tuple(nodes),
         rules,
-        _applied(winner.profile, sources) if winner else None,
-        tuple(_applied(name, sources) for name in others),
+        _applied(winner.profile, host, sources) if winner else None,
+        tuple(_applied(name, host, sources) for name in others),
     )
 
 
@@ -33,32 +34,32 @@ def _labels(rule: Rule) -> str:
     return "machineConfigLabels " + (", ".join(map("=".join, rule.config_labels or ())) or "{}")
 
 
-def _fate(rule: Rule, site: Site, found: tuple[Hit, ...]) -> tuple[Standing, str]:
+def _fate(rule: Rule, site: Site, found: tuple[Hit, ...]) -> tuple[RuleResult, str]:
     own, match = hits(rule, site), describe(rule.match or ())
     if not own:
         reasons = [f"its match fails: {match}"] if match else []
         if rule.config_labels is not None and site.takes is not None:
             reasons.append(f"no pool of the node takes its {_labels(rule)}")
-        return Standing.LOSES, "; ".join(reasons)
+        return RuleResult.LOSES, "; ".join(reasons)
     first = found[-1].rule
     if own[0] not in found:
         if first.priority < rule.priority:
-            return Standing.LOSES, f"priority {first.priority} comes first"
+            return RuleResult.LOSES, f"priority {first.priority} comes first"
         order = "comes earlier in this Tuned" if first.tuned == rule.tuned else "sorts first by name"
-        return Standing.LOSES, f"the same priority, and the rule of Tuned {first.tuned} {order}"
+        return RuleResult.LOSES, f"the same priority, and the rule of Tuned {first.tuned} {order}"
     if not own[-1].sure:
-        return Standing.MAY_WIN, f"if its match holds: {match}"
+        return RuleResult.MAY_WIN, f"if its match holds: {match}"
     if match and holds(rule.match or (), site):
-        return Standing.WINS, f"its match holds: {match}"
+        return RuleResult.WINS, f"its match holds: {match}"
     by_pool = own[-1].for_pool and site.takes is not None
     return (
-        Standing.WINS,
+        RuleResult.WINS,
         f"a pool of the node takes its {_labels(rule)}" if by_pool else "it takes every node",
     )
 
 
-def _applied(name: str, sources: Sources) -> Applied:
-    resolved = sources.tuning.resolved(name)
+def _applied(name: str, host: Host, sources: Sources) -> Applied:
+    resolved = sources.tuning.resolved(name, host)
     settings = (
         Value(
             section,
@@ -102,5 +103,10 @@ def _load_doubts(tuning: Tuning, name: str) -> Iterator[str]:
                 yield f"[{section.name}] of {link} applies only where its {key} matches"
             include = section.options.get("include") if section.name == "main" else None
             # The operator's own wrapper of a stock profile always has one.
-            if include and "${" in include.value and link not in STOCK:
+            if (
+                include
+                and "${" in include.value
+                and link not in STOCK
+                and not link.startswith(PERFORMANCE_PREFIX)
+            ):
                 yield f"the node computes an include of {link}; all that it could name is merged here"

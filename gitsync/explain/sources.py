@@ -35,13 +35,16 @@ class Sources:
     def rule(self, rule: Rule) -> Source:
         if not (held := self.tuneds.get(rule.tuned)):
             return Source()
-        return self.item(held, "recommend", mappings(held.manifest, "spec", "recommend")[rule.index])
+        items = mappings(held.manifest, "spec", "recommend")[rule.index : rule.index + 1]
+        return self.item(held, "recommend", next(iter(items), None))
 
     def profile_line(self, profile: str, line: int) -> Source:
         found = [
-            self.item(held, "profile", mappings(held.manifest, "spec", "profile")[index], line)
-            for owner, index in self.tuning.owners.get(profile, ())
+            self.item(held, "profile", item, line)
+            for owner, _ in self.tuning.owners.get(profile, ())
             if (held := self.tuneds.get(owner))
+            for item in mappings(held.manifest, "spec", "profile")
+            if item.get("name") == profile
         ]
         return replace(found[0] if found else Source(), profile=profile, profile_line=line or None)
 
@@ -58,6 +61,14 @@ class Sources:
                     *(["data"] if data_line else []),
                 )
                 return Source(held.holder, file=stated.origin.file, line=stated.origin.line(path, data_line))
+        return Source(held.holder)
+
+    def value(self, held: Held, *path: str) -> Source:
+        """Any field of a manifest."""
+        for stated in self._stated(held.holder):
+            named = dig(stated.manifest, "metadata", "name") == held.name
+            if named and without_nulls(dig(stated.manifest, *path)) == dig(held.manifest, *path):
+                return Source(held.holder, file=stated.origin.file, line=stated.origin.line(path))
         return Source(held.holder)
 
     def _stated(self, ref: Ref) -> list[Desired]:

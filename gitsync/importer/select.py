@@ -9,6 +9,7 @@ from gitsync.diff import ownership
 from gitsync.diff.compare import differences, schema_of
 from gitsync.diff.draft import state_of
 from gitsync.diff.edit import METADATA
+from gitsync.kinds.hypershift.carried import CARRIED
 from gitsync.kinds.kind import Kind
 from gitsync.kinds.machineconfig.ignition import credential_in
 from gitsync.kinds.schema import ANYTHING, with_defaults, without_nulls
@@ -17,7 +18,8 @@ from gitsync.model.desired import ADOPT, MARK, DesiredState
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Object, Ref, annotations, dig, managers, mapping, same
-from gitsync.nodes.hosted.content import CARRIED, REGISTRY_KINDS, manifests, users
+from gitsync.nodes.hosted.content import users
+from gitsync.nodes.hosted.documents import REGISTRY_KINDS, manifests
 from gitsync.runtime.credentials import has_secret
 
 _INSTALLER = "cluster-bootstrap"

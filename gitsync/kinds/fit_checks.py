@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
-from gitsync.kinds.cpu_lists import parse_cpus
 from gitsync.kinds.hardware import Hardware
+from gitsync.model.cpu_lists import parse_cpus
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Path, dig

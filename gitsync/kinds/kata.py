@@ -1,24 +1,21 @@
 """KataConfig: which workers run sandboxed containers. Nodes reboot as they join the pool or leave it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
-from gitsync.kinds.schema import BOOLEAN, SELECTOR, STRING, fields, with_defaults
+from gitsync.kinds.schema import BOOLEAN, SELECTOR, STRING, fields
 from gitsync.kinds.selector_checks import check_selector
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
-from gitsync.model.objects import Object, Ref, dig, mapping
-from gitsync.model.plan import Effect, Impact
+from gitsync.model.objects import Object, dig, mapping
 from gitsync.model.selectors import keys
 from gitsync.model.words import listed
-from gitsync.nodes.rendering import differing
-from gitsync.nodes.state import CheckContext, Transition
+from gitsync.nodes.standalone.model import READS
+from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import (
     KATA_ELIGIBLE,
     KATA_POOL,
-    Topology,
     custom,
     kata_config,
     kata_nodes,
@@ -27,7 +24,6 @@ from gitsync.nodes.topology import (
 
 _SELECTOR = "kataConfigPoolSelector"
 _CHOICE = (_SELECTOR, "checkNodeEligibility")
-_GATES = Ref("KataFeatureGates", "openshift-sandboxed-containers-operator", "osc-feature-gates")
 
 
 def _normal(spec: Object) -> Object:
@@ -39,60 +35,6 @@ def _normal(spec: Object) -> Object:
 def _view(spec: Object) -> Object:
     result: Object = views.reshaped(spec, kataConfigPoolSelector=views.selector)
     return result
-
-
-def _settings(config: Object | None) -> Object:
-    return _view(_normal(with_defaults(mapping(config, "spec"), KIND.schema)))
-
-
-def _stalled(config: Object | None, topology: Topology) -> bool:
-    """With the eligibility check on and no eligible node, the operator waits and moves nothing."""
-    checks = dig(config, "spec", "checkNodeEligibility") and not dig(config, "spec", "enablePeerPods")
-    return bool(checks) and not any(given.get(KATA_ELIGIBLE) == "true" for given in topology.nodes.values())
-
-
-def _moves(transition: Transition) -> Iterator[Impact]:
-    before, after = transition.derived(topologies)
-    old, new = kata_config(transition.before), kata_config(transition.after)
-    changed = differing(_settings(old), _settings(new))
-    settings = [field for field in changed if field not in _CHOICE]
-    if old is not None and not changed:
-        return
-    if after.assumed:
-        reason = f"Kata changes {listed(changed)}" if old else "Kata is installed"
-        yield after.impact(KATA_POOL, Effect.REBOOT, reason)
-    elif _stalled(new, after):
-        return
-    elif before.converged:
-        if old is None or settings:
-            reason = (
-                "Kata is installed on a converged cluster"
-                if old is None
-                else f"Kata changes {listed(settings)}"
-            )
-            yield after.impact("master", Effect.REBOOT, reason, certain=old is None)
-    else:
-        were, will = kata_nodes(old, before), kata_nodes(new, after)
-        for nodes, reason, certain in (
-            (will - were, "join the Kata pool", True),
-            (were - will, "leave the Kata pool", True),
-            (were & will if settings else (), f"Kata changes {listed(settings)}", False),
-        ):
-            if nodes:
-                yield after.impact(KATA_POOL, Effect.REBOOT, reason, certain=certain, nodes=sorted(nodes))
-
-
-def _predict(transition: Transition) -> Iterator[Impact]:
-    mode = dig(transition.before.get(_GATES), "data", "deploymentMode")
-    without_pools = (
-        not transition.before.all("MachineConfigPool")
-        and "MachineConfigPool" not in transition.before.unknown
-    )
-    for impact in _moves(transition):
-        if mode == "DaemonSet" or (mode == "DaemonSetFallback" and without_pools):
-            note = "DaemonSet mode: the operator waits for someone else to reboot the nodes"
-            impact = replace(impact, effect=Effect.DEFERRED, notes=(note,))
-        yield impact
 
 
 def _check(desired: Desired) -> Iterator[Finding]:
@@ -152,10 +94,9 @@ KIND: Kind = Kind(
         logLevel={**STRING, "default": "info"},
     ),
     context=("MachineConfigPool", "CoreNode"),
-    impact_context=(_GATES.kind, "Tuned", "MachineConfig"),
+    impact_context=READS,
     normal=_normal,
     view=_view,
     check=_check,
     check_all=_check_all,
-    predict=_predict,
 )

@@ -1,13 +1,12 @@
 """What gitsync needs to know about a kind of object."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, Ref
-from gitsync.model.plan import Impact
 from gitsync.model.record import TrackedRollout
 from gitsync.nodes.state import CheckContext, ClusterState, Transition
 
@@ -48,7 +47,11 @@ class Resource:
 
 @dataclass(frozen=True)
 class Kind(Resource):
-    """A kind that Git can hold. Every hook has a default, so a new kind states only what is special."""
+    """A kind that Git can hold. Every hook has a default, so a new kind states only what is special.
+
+    What it does to nodes is for the node model to say. Of a kind that the model lacks, any edit may reboot
+    every pool.
+    """
 
     # Ownership. A whole object is marked and pruned; of any other, only stated fields are managed.
     body: str = "spec"
@@ -61,7 +64,7 @@ class Kind(Resource):
     schema: Object = field(default_factory=dict)
     # Other kinds to read when this one is in use: always, and only once something changes.
     context: tuple[str, ...] = ()
-    impact_context: tuple[str, ...] = ()
+    impact_context: tuple[str, ...] = ("MachineConfigPool", "CoreNode", "NodePool")
 
     # Whether an object of this kind is node tuning at all.
     accepts: Callable[[Object], bool] = lambda obj: True
@@ -76,12 +79,8 @@ class Kind(Resource):
 
     # Mistakes in one object, which may be embedded in a ConfigMap.
     check: Callable[[Desired], Iterable[Finding]] = _nothing
-    # Mistakes among objects. Kinds may share this and `predict`: each function runs once.
+    # Mistakes among objects. Kinds may share this: each function runs once.
     check_all: Callable[[CheckContext], Iterable[Finding]] = _nothing
-    # What happens to nodes between two states of the cluster.
-    predict: Callable[[Transition], Iterable[Impact]] = _nothing
-    # Changes with a token in common move together.
-    group_keys: Callable[[Ref, Transition], Iterable[Hashable]] = _nothing
     # The objects that must exist before this one is written, and that stay while it names them.
     references: Callable[[Ref, Object], Iterable[Ref]] = _nothing
     named_by: tuple[str, ...] = ()  # the kinds whose `references` can name this one

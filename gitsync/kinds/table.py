@@ -9,7 +9,7 @@ from gitsync.kinds.kubelet import kind as kubelet
 from gitsync.kinds.machineconfig import kind as machineconfig
 from gitsync.kinds.performance import kind as performance
 from gitsync.kinds.tuned import kind as tuned
-from gitsync.model.objects import Object, labels, mapping
+from gitsync.model.objects import Object, dig, labels, mapping, mappings
 
 KINDS: dict[str, Kind] = {
     kind.name: kind
@@ -51,6 +51,23 @@ _NODE_FIELDS = (
     "status.nodeInfo.architecture",
     "status.nodeInfo.bootID",
 )
+
+
+def _trim_node(node: Object) -> Object:
+    """Of a provider ID such as aws:///us-east-1a/i-0, only the cloud matters."""
+    provider, found, _ = str(dig(node, "spec", "providerID")).partition("://")
+    return {**_only(*_NODE_FIELDS)(node), "spec": {"provider": provider if found else ""}}
+
+
+def _trim_version(version: Object) -> Object:
+    history = [
+        {key: each.get(key) for key in ("state", "version")}
+        for each in mappings(version, "status", "history")
+    ]
+    kept = _only("status.desired.version")(version)
+    return {**kept, "status": {**kept.get("status", {}), "history": history[:2]}}
+
+
 _POOL_FIELDS = (
     *(f"spec.{name}" for name in ("nodeSelector", "machineConfigSelector", "paused", "maxUnavailable")),
     *(
@@ -66,7 +83,7 @@ RESOURCES: dict[str, Resource] = {
     resource.name: resource
     for resource in (
         *KINDS.values(),
-        Resource("CoreNode", "v1", "nodes", trim=_only(*_NODE_FIELDS)),
+        Resource("CoreNode", "v1", "nodes", trim=_trim_node),
         Resource(
             "MachineConfigPool",
             machineconfig.KIND.api_version,
@@ -85,7 +102,14 @@ RESOURCES: dict[str, Resource] = {
             "MachineConfiguration",
             _OPERATOR,
             "machineconfigurations",
-            trim=_only("status.nodeDisruptionPolicyStatus"),
+            trim=_only("status.nodeDisruptionPolicyStatus", "spec.irreconcilableValidationOverrides"),
+        ),
+        Resource("ClusterVersion", node_config.KIND.api_version, "clusterversions", trim=_trim_version),
+        Resource(
+            "MachineOSConfig",
+            machineconfig.KIND.api_version,
+            "machineosconfigs",
+            trim=_only("spec.machineConfigPool"),
         ),
         Resource("KubeAPIServer", _OPERATOR, "kubeapiservers", trim=_only("status.conditions")),
         Resource(

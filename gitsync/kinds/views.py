@@ -89,17 +89,3 @@ def selector(value: Any) -> Any:
             terms, lambda t: f"{t.get('key')} {t.get('operator')}", expression
         ),
     )
-
-
-def token_diff(old: Iterable[str], new: Iterable[str]) -> str:
-    """As in "+hugepages=50 -quiet"."""
-    before, after = list(old), list(new)
-    left = list(before)
-    added = []
-    for token in after:
-        if token in left:
-            left.remove(token)
-        else:
-            added.append(f"+{token}")
-    changed = [*added, *(f"-{token}" for token in left)]
-    return " ".join(changed) if changed or before == after else f"reordered to {' '.join(after)}"

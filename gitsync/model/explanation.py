@@ -17,7 +17,7 @@ class Source:
     line: int | None = None
 
 
-class Standing(StrEnum):
+class RuleResult(StrEnum):
     WINS = "wins"
     MAY_WIN = "may-win"
     LOSES = "loses"
@@ -30,7 +30,7 @@ class Verdict:
     tuned: str
     profile: str
     priority: int
-    standing: Standing
+    result: RuleResult
     reason: str
     source: Source
 
@@ -69,6 +69,15 @@ class Case:
     alternatives: tuple[Applied, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Overridden:
+    """A file that one object states, and that the pool takes from another."""
+
+    path: str
+    source: Source
+    winner: Source
+
+
 @dataclass(frozen=True)
 class Explanation:
     """The kernel arguments are the pool's, and so the same in all `cases`."""
@@ -81,3 +90,5 @@ class Explanation:
     cluster: str = ""
     after: bool = False
     notes: tuple[str, ...] = ()
+    settings: tuple[Value, ...] = ()  # of the pool's PerformanceProfile, kubelet and container runtime
+    overridden: tuple[Overridden, ...] = ()

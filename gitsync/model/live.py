@@ -27,4 +27,6 @@ class LiveState:
     record: Record | None = None
     control: Control = field(default_factory=Control)
     claimed: Mapping[Ref, str] = field(default_factory=dict)  # what other instances' records list
+    # Where the base of a Git diff stands in `objects` for something else: what the cluster really has.
+    displaced: Mapping[Ref, Object | None] = field(default_factory=dict)
     digested: bool = False  # a snapshot: embedded files are there as digests only

@@ -80,3 +80,8 @@ def same(a: Any, b: Any) -> bool:
 def fingerprint(value: Any) -> str:
     """A short, stable name for a JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def differing(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
+    """The keys whose values differ, sorted."""
+    return sorted(key for key in {*before, *after} if before.get(key) != after.get(key))

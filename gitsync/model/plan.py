@@ -96,6 +96,9 @@ class Impact:
     nodes: tuple[str, ...] = ()
     certain: bool = True
     notes: tuple[str, ...] = ()  # the pace, and whether the pool is paused or autoscaled
+    causes: tuple[Ref, ...] = ()  # the edited objects that have a hand in it
+    rounds: int = 1  # how many times each of these nodes may be disrupted
+    rounds_reason: str = ""
 
 
 @dataclass(frozen=True, slots=True)

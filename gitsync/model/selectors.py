@@ -33,6 +33,16 @@ def about(selector: Any, wanted: Mapping[str, Any]) -> Any:
     }
 
 
+def example(selector: Any) -> dict[str, Any]:
+    """Labels that a selector selects, if any do."""
+    terms = (t for t in mappings(selector, "matchExpressions") if t.get("operator") in ("In", "Exists"))
+    wanted = {
+        str(t.get("key")): t["values"][0] if isinstance(t.get("values"), list) and t["values"] else ""
+        for t in terms
+    }
+    return wanted | mapping(selector, "matchLabels")
+
+
 def _holds(term: Mapping[str, Any], labels: Mapping[str, Any]) -> bool:
     key, values = str(term.get("key")), term.get("values")
     listed = key in labels and isinstance(values, list) and labels[key] in values

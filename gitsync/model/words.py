@@ -1,5 +1,6 @@
 """Counts and lists in sentences."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 
@@ -13,3 +14,13 @@ def listed(names: Iterable[object], most: int = 4) -> str:
     if len(shown) <= most:
         return ", ".join(shown)
     return f"{', '.join(shown[: most - 1])} and {len(shown) - most + 1} more"
+
+
+def token_diff(old: Iterable[str], new: Iterable[str]) -> str:
+    """As in "+hugepages=50 -quiet"."""
+    before, after = list(old), list(new)
+    changed = [
+        *(f"+{token}" for token in (Counter(after) - Counter(before)).elements()),
+        *(f"-{token}" for token in (Counter(before) - Counter(after)).elements()),
+    ]
+    return " ".join(changed) if changed or before == after else f"reordered to {' '.join(after)}"

@@ -1,18 +1,22 @@
 """Reads the status of pools, Tuned Profiles and the KataConfig for the rollouts that gitsync waits on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
 
-from gitsync.kinds import node_config
 from gitsync.model.objects import Object, Ref, conditions, dig, fingerprint, mapping
 from gitsync.model.plan import Effect
 from gitsync.model.record import TrackedRollout
 from gitsync.model.words import listed
+from gitsync.nodes import latency
 from gitsync.nodes.hosted import health as hosted
-from gitsync.nodes.hosted.effects import node_count
+from gitsync.nodes.hosted.pool import node_count
+from gitsync.nodes.releases import Release
 from gitsync.nodes.seen import Seen, State, is_false, is_true, quoted
+from gitsync.nodes.standalone.model import live_texts, model_of
 from gitsync.nodes.state import ClusterState
 from gitsync.nodes.topology import KATA_POOL, kata_config, kata_nodes, topology_of
-from gitsync.nodes.tuning.effects import groups, standalone_tuning
+from gitsync.nodes.tuning.groups import TunedNodes
 from gitsync.nodes.tuning.rules import NAMESPACE, Tuning
 
 POOL_KINDS = ("NodePool", "MachineConfigPool")
@@ -27,8 +31,8 @@ def _marker(pool: Object | None) -> str:
     return str(dig(pool, "spec", "configuration", "name") or "")
 
 
-def _rolling(ref: Ref, pool: Object | None) -> bool:
-    return hosted.rolling(pool) if ref.kind == "NodePool" else is_true(conditions(pool).get("Updating"))
+def _rolling(ref: Ref, pool: Object | None, now: datetime) -> bool:
+    return hosted.rolling(pool, now) if ref.kind == "NodePool" else is_true(conditions(pool).get("Updating"))
 
 
 def marker(ref: Ref, world: ClusterState) -> str:
@@ -49,8 +53,8 @@ def baseline(
         found["failure"] = failed
     if ref.kind == "NodePool" and (failed or is_true(conditions(world.get(ref)).get("UpdatingConfig"))):
         found["busy"] = "true"
-    if node_config.KIND.name in causes:
-        found["latency"] = node_config.profile(world.get(node_config.CONFIG))
+    if latency.CONFIG.kind in causes:
+        found["latency"] = latency.profile(world.get(latency.CONFIG))
     if "KataConfig" in causes:
         found["kata"] = _kata_set(world)
     return found
@@ -71,7 +75,7 @@ def under_way(world: ClusterState) -> dict[Ref, int | None]:
         ref: node_count(pool) if kind == "NodePool" else dig(pool, "status", "machineCount")
         for kind in POOL_KINDS
         for ref, pool in world.all(kind).items()
-        if _rolling(ref, pool)
+        if _rolling(ref, pool, world.time)
     }
 
 
@@ -96,7 +100,11 @@ def observe(watch: TrackedRollout, world: ClusterState) -> Seen:
         return seen
     if pool is None:
         return Seen(State.STANDING, "the pool no longer exists")
-    return hosted.observe(watch, pool) if watch.pool.kind == "NodePool" else _observe_pool(watch, pool, world)
+    return (
+        hosted.observe(watch, pool, world.time)
+        if watch.pool.kind == "NodePool"
+        else _observe_pool(watch, pool, world)
+    )
 
 
 def _failure(
@@ -132,17 +140,18 @@ def _observe_pool(watch: TrackedRollout, pool: Object, world: ClusterState) -> S
         and is_true(conditions(pool).get("Updated"))
         and status.get("updatedMachineCount") == status.get("machineCount")
     )
-    if (
-        finished
-        and node_config.KIND.name in watch.causes
-        and (behind := node_config.control_plane_behind(world))
-    ):
+    if finished and latency.CONFIG.kind in watch.causes and (behind := latency.control_plane_behind(world)):
         return Seen(State.ROLLING, behind)
     return Seen(State.DONE if finished else State.ROLLING, updated)
 
 
+def _tuned_nodes(world: ClusterState) -> TunedNodes:
+    model = model_of(world, Release(world.versions.standalone[-1]))
+    return replace(model.tuned, tuning=model.tuned.tuning.including(live_texts(world, model.profiles)))
+
+
 def _expected(world: ClusterState) -> dict[str, set[str]]:
-    found = groups(world.derived(standalone_tuning), topology_of(world))
+    found = world.derived(_tuned_nodes).groups
     return {node: {hit.rule.profile for hit in group.contenders} for group in found for node in group.nodes}
 
 
@@ -160,7 +169,7 @@ def _has_new_text(profile: Object, wanted: set[str], tuning: Tuning) -> bool:
 
 def _observe_profiles(watch: TrackedRollout, world: ClusterState) -> Seen:
     """A Profile's observedGeneration can lag for ever, so its content is compared instead."""
-    expected, tuning = world.derived(_expected), world.derived(standalone_tuning)
+    expected, tuning = world.derived(_expected), world.derived(_tuned_nodes).tuning
     nodes = [node for node in watch.nodes if node in expected]
     profiles = {node: world.get(Ref("Profile", NAMESPACE, node)) or {} for node in nodes}
     told = [node for node in nodes if _has_new_text(profiles[node], expected[node], tuning)]

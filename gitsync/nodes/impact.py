@@ -1,65 +1,93 @@
-"""Asks each operator what a set of edits does to nodes, and merges the answers."""
+"""What a set of edits does to nodes: the answers of the standalone and the hosted model, merged."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from gitsync.kinds.table import KINDS
-from gitsync.model.objects import Ref
-from gitsync.model.plan import Impact
+from gitsync.model.objects import Ref, same
+from gitsync.model.plan import Effect, Impact
+from gitsync.nodes.hosted import effects as hosted
+from gitsync.nodes.hosted.pool import node_count
+from gitsync.nodes.prediction import Prediction, worst_of
+from gitsync.nodes.standalone import model as standalone
+from gitsync.nodes.standalone.effects import standalone_steps
 from gitsync.nodes.state import Transition
 from gitsync.nodes.topology import topologies
-from gitsync.nodes.tuning import effects as tuned_effects
-from gitsync.runtime import credentials
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """`causes` has the kinds behind the impact on each pool, apart for disruptive and other effects."""
+    """What some edits do to nodes. `rows` may overlap, and each names its causes.
 
-    impact: tuple[Impact, ...] = ()
-    causes: dict[tuple[Ref, bool], set[str]] = field(default_factory=dict)
+    Each of `links` is a set of edits that have to be written together, but for those that are `loose`.
+    """
+
+    rows: tuple[Impact, ...] = ()
+    links: tuple[set[Ref], ...] = ()
+    loose: frozenset[Ref] = frozenset()
+
+    @cached_property
+    def impact(self) -> tuple[Impact, ...]:
+        return merged(self.rows)
 
 
-def _deserted(impact: Impact, transition: Transition) -> bool:
-    """A pool whose nodes all move to another. They are reported there."""
-    if impact.count != 0 or impact.pool.kind != "MachineConfigPool":
-        return False
-    return bool(transition.derived(topologies)[0].members.get(impact.pool.name))
+def _unmodelled(transition: Transition) -> Iterator[Impact]:
+    """Nothing says what such a kind does, so it may reboot every pool."""
+    for ref, new in transition.edits.items():
+        if ref.kind in standalone.KINDS | hosted.KINDS or same(transition.before.get(ref), new):
+            continue
+        reason, topology = f"gitsync does not know what a {ref.kind} does", transition.derived(topologies)[1]
+        rows = [topology.impact(pool, Effect.REBOOT, reason, certain=False) for pool in topology.pools]
+        for pool, obj in transition.before.all("NodePool").items():
+            rows.append(Impact(pool, Effect.REBOOT, reason, node_count(obj), certain=False))
+        yield from (replace(row, causes=(ref,)) for row in rows)
 
 
 def assess(transition: Transition) -> Assessment:
-    found: list[Impact] = []
-    causes: dict[tuple[Ref, bool], set[str]] = {}
-    predictors = {KINDS[name].predict: None for name in sorted(transition.kinds)}
-    if "KataConfig" in transition.kinds:
-        # Nodes that change pool may change profile too.
-        predictors[tuned_effects.predict] = None
-    for predict in predictors:
-        kinds = {name for name in transition.kinds if KINDS[name].predict is predict} or {"Tuned"}
-        for impact in predict(transition):
-            if _deserted(impact, transition):
-                continue
-            found.append(replace(impact, reason=credentials.masked(impact.reason)))
-            causes.setdefault((impact.pool, impact.effect.disruptive), set()).update(kinds)
-    return Assessment(merged(found), causes)
+    found = [Prediction(0, list(_unmodelled(transition)), [])]
+    if transition.kinds & standalone.KINDS:
+        found.append(worst_of([step.prediction for step in transition.derived(standalone_steps)]))
+    for steps in transition.derived(hosted.hosted_steps) if transition.kinds & hosted.KINDS else ():
+        found.append(worst_of([step.prediction for step in steps]))
+    rows = tuple(row for each in found for row in each.rows)
+    links = (*(link for each in found for link in each.links), *(set(row.causes) for row in rows))
+    loose = hosted.loose_edits(transition) if "ConfigMap" in transition.kinds else ()
+    return Assessment(rows, tuple(link for link in links if len(link) > 1), frozenset(loose))
 
 
 def merged(found: Iterable[Impact]) -> tuple[Impact, ...]:
-    """Each node once, under its worst effect; a pool whose nodes are not named counts as one node."""
+    """Each node once, under its worst effect and with every cause. A pool without names is one node."""
     result: list[Impact] = []
-    taken: set[object] = set()
+    taken: dict[object, int] = {}
     alike: dict[object, int] = {}
-    for impact in sorted(found, key=lambda i: (-i.effect.rank, not i.certain, -(i.count or 0), i.pool)):
-        left = tuple(node for node in impact.nodes if node not in taken)
-        key = (impact.pool, impact.effect, impact.certain, impact.nodes)
-        if left or (not impact.nodes and impact.pool not in taken):
-            alike[key] = len(result)
-            result.append(replace(impact, nodes=left, count=len(left)) if left else impact)
-            taken.update(left or [impact.pool])
-        elif key in alike and impact.reason not in (first := result[alike[key]]).reason:
-            notes = tuple(dict.fromkeys((*first.notes, *impact.notes)))
-            result[alike[key]] = replace(first, reason=f"{first.reason}; {impact.reason}", notes=notes)
+    for row in sorted(found, key=lambda i: (-i.effect.rank, not i.certain, -(i.count or 0), i.pool)):
+        places: tuple[object, ...] = row.nodes or (row.pool,)
+        for index in {taken[place] for place in places if place in taken}:
+            result[index] = _with_causes(result[index], row)
+        if not (left := [place for place in places if place not in taken]):
+            continue
+        nodes = tuple(node for node in row.nodes if node not in taken)
+        row = replace(row, nodes=nodes, count=len(nodes)) if nodes else row
+        index = alike.setdefault((row.pool, row.effect, row.certain, row.reason, row.notes), len(result))
+        if index == len(result):
+            result.append(row)
+        else:
+            nodes = tuple(sorted((*result[index].nodes, *nodes)))
+            result[index] = replace(_with_causes(result[index], row), nodes=nodes, count=len(nodes))
+        taken |= dict.fromkeys(left, index)
     return tuple(sorted(result, key=lambda i: (-i.effect.rank, i.pool, not i.certain)))
+
+
+def _with_causes(row: Impact, other: Impact) -> Impact:
+    """A milder effect is worth a word only if it comes from an edit that the row does not name yet."""
+    causes = tuple(sorted({*row.causes, *other.causes}))
+    news = other.reason not in row.reason and (causes != row.causes or other.effect is row.effect)
+    row = replace(row, causes=causes, reason=f"{row.reason}; {other.reason}" if news else row.reason)
+    return (
+        replace(row, rounds=other.rounds, rounds_reason=other.rounds_reason)
+        if other.rounds > row.rounds
+        else row
+    )
 
 
 def disrupted(found: Iterable[Impact]) -> dict[Ref, int | None]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from gitsync.model.desired import Desired
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Object, Ref
+from gitsync.nodes import releases
 
 T = TypeVar("T")
 Edits = Mapping[Ref, Object | None]
@@ -26,47 +28,69 @@ class _Deriving:
         return result
 
 
-class ClusterState(_Deriving):
-    """`unknown` gives the reason for each kind whose objects may be missing here."""
+class Versions(NamedTuple):
+    """The releases that a cluster may run, and those of a hosted pool that does not tell its own."""
 
-    def __init__(self, objects: Mapping[Ref, Object], unknown: Mapping[str, str]) -> None:
-        self.unknown = unknown
+    standalone: tuple[int, ...] = releases.ALL
+    hosted: tuple[int, ...] = releases.ALL
+
+
+_ANY_VERSION, _LONG_AGO = Versions(), datetime(2000, 1, 1, tzinfo=UTC)
+
+
+class ClusterState(_Deriving):
+    """A cluster's objects. `unknown` gives the reason for each kind whose objects may be missing here."""
+
+    def __init__(
+        self,
+        objects: Mapping[Ref, Object],
+        unknown: Mapping[str, str],
+        versions: Versions = _ANY_VERSION,
+        time: datetime = _LONG_AGO,
+    ) -> None:
+        self.unknown, self.versions, self.time = unknown, versions, time
         self._objects = objects
-        self._parent: ClusterState | None = None
-        self._edits: Edits = {}
+        self.parent: ClusterState | None = None
+        self.edits: Edits = {}
         self._kinds: dict[str, Mapping[Ref, Object]] = {}
 
     def edited(self, edits: Edits) -> "ClusterState":
-        """This world with objects replaced or, for None, removed. It costs no more than the edits."""
-        child = ClusterState({}, self.unknown)
-        child._parent, child._edits = self, edits
+        """This state with objects replaced or, for None, removed. It costs no more than the edits."""
+        child = ClusterState({}, self.unknown, self.versions, self.time)
+        child.parent, child.edits = self, edits
         return child
 
     @property
     def root(self) -> "ClusterState":
-        """The world before any edit."""
-        return self._parent.root if self._parent else self
+        """The state before any edit."""
+        return self.parent.root if self.parent else self
 
     def get(self, ref: Ref) -> Object | None:
-        if ref in self._edits:
-            return self._edits[ref]
-        return self._parent.get(ref) if self._parent else self._objects.get(ref)
+        if ref in self.edits:
+            return self.edits[ref]
+        return self.parent.get(ref) if self.parent else self._objects.get(ref)
 
     def all(self, kind: str) -> Mapping[Ref, Object]:
         """The objects of one kind, sorted by name."""
         if kind not in self._kinds:
-            edits = {ref: obj for ref, obj in self._edits.items() if ref.kind == kind}
-            if self._parent and not edits:
-                return self._parent.all(kind)
-            found = {**self._parent.all(kind), **edits} if self._parent else self._objects
-            refs = sorted(ref for ref in found if ref.kind == kind)
-            self._kinds[kind] = {ref: obj for ref in refs if (obj := found[ref]) is not None}
+            edits = {ref: obj for ref, obj in self.edits.items() if ref.kind == kind}
+            if self.parent and not edits:
+                return self.parent.all(kind)
+            found = {**self.parent.all(kind), **edits} if self.parent else self._by_kind.get(kind, {})
+            self._kinds[kind] = {ref: obj for ref in sorted(found) if (obj := found[ref]) is not None}
         return self._kinds[kind]
+
+    @cached_property
+    def _by_kind(self) -> dict[str, dict[Ref, Object | None]]:
+        found: dict[str, dict[Ref, Object | None]] = {}
+        for ref, obj in self._objects.items():
+            found.setdefault(ref.kind, {})[ref] = obj
+        return found
 
 
 @dataclass(frozen=True)
 class Transition(_Deriving):
-    """A world, and edits to it."""
+    """A state, and edits to it."""
 
     before: ClusterState
     edits: Edits
@@ -95,6 +119,7 @@ class CheckContext:
     desired: Mapping[Ref, Desired]
     transition: Transition
     live: LiveState | None
+    one_reboot: bool = False  # gitsync may pause a pool around its writes
 
     @property
     def state(self) -> ClusterState:

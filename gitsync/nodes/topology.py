@@ -7,14 +7,15 @@ sandboxed-containers-operator's controllers/openshift_controller.go.
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from gitsync.model import selectors
-from gitsync.model.objects import Object, Ref, dig, labels, mapping
+from gitsync.model.objects import Object, Ref, dig, fingerprint, labels, mapping, mappings
 from gitsync.model.plan import Effect, Impact
 from gitsync.nodes.state import ClusterState, Transition
+from gitsync.tuned.host import Host
 
 NODE_ROLE = "node-role.kubernetes.io/"
 CONFIG_ROLE = "machineconfiguration.openshift.io/role"
@@ -23,6 +24,7 @@ KATA_POOL = "kata-oc"
 NO_POOL = "(none)"
 ANY_POOL = "*"
 KATA_ELIGIBLE = "feature.node.kubernetes.io/runtime.kata"
+_VENDOR = "feature.node.kubernetes.io/cpu-model.vendor_id"
 _BUILT_IN = ("master", "worker")
 _MENTION = re.compile(
     rf'(?:{re.escape(NODE_ROLE)}|{re.escape(POOL_LABEL)}|{re.escape(CONFIG_ROLE)}": ")([a-z0-9][a-z0-9.-]*)'
@@ -40,11 +42,14 @@ def _selects(selector: Any, given: Mapping[str, Any]) -> bool:
 
 @dataclass(frozen=True)
 class Topology:
-    """With `assumed`, the cluster is not known: there is one imaginary node for each pool, and the reason."""
+    """Pools, and each node's labels. `assumed` says why they are not known: each pool then has one node."""
 
     pools: Mapping[str, Object]
     nodes: Mapping[str, Mapping[str, str]]
     assumed: str | None = None
+    hosts: Mapping[str, Host] = field(default_factory=dict)
+    foreign: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # nodes that do not run Linux
+    _answers: dict[str, list[str]] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def memberships(self) -> Mapping[str, tuple[str, ...]]:
@@ -70,21 +75,30 @@ class Topology:
         return {name: tuple(nodes) for name, nodes in found.items()}
 
     def claiming(self, node: str) -> list[str]:
-        given = self.nodes[node]
+        given = self.nodes[node] if node in self.nodes else self.foreign[node]
         return [
             name for name, pool in self.pools.items() if _selects(dig(pool, "spec", "nodeSelector"), given)
         ]
 
     def taking(self, config_labels: Mapping[str, Any]) -> list[str]:
         """The pools that take a MachineConfig with these labels, by name."""
-        return sorted(
-            name
-            for name, pool in self.pools.items()
-            if _selects(dig(pool, "spec", "machineConfigSelector"), config_labels)
-        )
+        if (key := f"taking {config_labels}") not in self._answers:
+            self._answers[key] = sorted(
+                name
+                for name, pool in self.pools.items()
+                if _selects(dig(pool, "spec", "machineConfigSelector"), config_labels)
+            )
+        return self._answers[key]
 
     def labelled(self, selector: Any) -> list[str]:
-        return sorted(name for name, pool in self.pools.items() if _selects(selector, labels(pool)))
+        if (key := f"labelled {selector}") not in self._answers:
+            self._answers[key] = sorted(
+                n for n, pool in self.pools.items() if _selects(selector, labels(pool))
+            )
+        return self._answers[key]
+
+    def foreign_members(self, pool: str) -> list[str]:
+        return [node for node in self.foreign if _precedence(self.claiming(node))[:1] == (pool,)]
 
     @property
     def converged(self) -> bool:
@@ -102,6 +116,7 @@ class Topology:
         """An effect on some of a pool's nodes, by default on all."""
         if self.assumed or (pool not in self.pools and nodes is None):
             why = self.assumed or "the pool is not known"
+            pool = ANY_POOL if pool.startswith(ANY_POOL) else pool
             return Impact(pool_ref(pool), effect, reason, certain=False, notes=(f"nodes unknown: {why}",))
         hit = tuple(self.members[pool] if nodes is None else nodes)
         notes = []
@@ -131,7 +146,9 @@ def _precedence(pools: list[str]) -> tuple[str, ...]:
     own = custom(pools)
     if len(own) > 1:
         return ()
-    return tuple(name for name in ("master", *own, "worker") if name in pools)
+    first = next((name for name in ("master", *own, "worker") if name in pools), None)
+    # The Node Tuning Operator counts a node among the workers too, but only if it has a custom role.
+    return (first, "worker") if first and own and "worker" in pools else (first,) if first else ()
 
 
 def standard_pool(name: str) -> Object:
@@ -167,6 +184,14 @@ def kata_nodes(config: Object | None, topology: Topology) -> frozenset[str]:
     )
 
 
+def node_choice(obj: Object | None) -> object:
+    """All by which a KataConfig or a MachineConfigPool chooses its nodes."""
+    spec = mapping(obj, "spec")
+    selector = spec.get("kataConfigPoolSelector") or spec.get("nodeSelector")
+    terms = {key: part for key, part in mapping(selector).items() if part}
+    return obj and (terms, bool(spec.get("checkNodeEligibility")))
+
+
 def topologies(transition: Transition) -> tuple[Topology, Topology]:
     """Before and after. Use it through `transition.derived`."""
     unknown = transition.before.unknown
@@ -177,10 +202,30 @@ def topologies(transition: Transition) -> tuple[Topology, Topology]:
 
 
 def topology_of(state: ClusterState) -> Topology:
-    """The live topology, with nodes moved as the Kata operator would move them after an edit."""
-    live = state.root.derived(_as_read)
+    return state.derived(_with_kata)
+
+
+def _kata_stalled(config: Object | None, topology: Topology) -> bool:
+    """With the eligibility check on and no eligible node, the operator waits and moves nothing."""
+    checks = dig(config, "spec", "checkNodeEligibility") and not dig(config, "spec", "enablePeerPods")
+    return bool(checks) and not any(given.get(KATA_ELIGIBLE) == "true" for given in topology.nodes.values())
+
+
+def kata_in_force(state: ClusterState) -> Object | None:
+    """The KataConfig that the operator last acted on."""
     config = kata_config(state)
-    if config == kata_config(state.root) or live.converged:
+    if "CoreNode" in state.unknown or not _kata_stalled(config, state.root.derived(_as_read)):
+        return config
+    return kata_in_force(state.parent) if state.parent else None
+
+
+def _with_kata(state: ClusterState) -> Topology:
+    """With the nodes moved as the Kata operator moves them."""
+    if state.parent and {ref.kind for ref in state.edits}.isdisjoint(("KataConfig", "MachineConfigPool")):
+        return topology_of(state.parent)
+    live = replace(state.root.derived(_as_read), pools=_pools(state))
+    config = kata_in_force(state)
+    if config is None or live.converged:
         return live
     chosen, role = kata_nodes(config, live), NODE_ROLE + KATA_POOL
     nodes = {
@@ -190,29 +235,54 @@ def topology_of(state: ClusterState) -> Topology:
     return replace(live, pools={KATA_POOL: standard_pool(KATA_POOL), **live.pools}, nodes=nodes)
 
 
+def _pools(state: ClusterState) -> dict[str, Object]:
+    return {ref.name: pool for ref, pool in state.all("MachineConfigPool").items()}
+
+
+def host_of(node: Object) -> Host:
+    vendor = str(labels(node).get(_VENDOR, "")).lower() or None
+    architecture = dig(node, "status", "nodeInfo", "architecture") or labels(node).get("kubernetes.io/arch")
+    return Host(architecture, vendor, dig(node, "spec", "provider"))
+
+
 def _as_read(state: ClusterState) -> Topology:
+    nodes = {ref.name: node for ref, node in state.all("CoreNode").items()}
+    linux = {n: node for n, node in nodes.items() if labels(node).get("kubernetes.io/os", "linux") == "linux"}
     return Topology(
-        {ref.name: pool for ref, pool in state.all("MachineConfigPool").items()},
-        {
-            ref.name: labels(node)
-            for ref, node in state.all("CoreNode").items()
-            if labels(node).get("kubernetes.io/os", "linux") == "linux"
-        },
+        _pools(state),
+        {name: labels(node) for name, node in linux.items()},
+        hosts={name: host_of(node) for name, node in linux.items()},
+        foreign={name: labels(node) for name, node in nodes.items() if name not in linux},
     )
 
 
 def _imagined(transition: Transition, why: str) -> Topology:
-    names = set(_BUILT_IN)
-    for state in (transition.before, transition.after):
-        for kind in {*transition.kinds, "Tuned"} - {"ConfigMap", "NodePool"}:
-            for obj in state.all(kind).values():
-                names.update(_MENTION.findall(json.dumps([labels(obj), obj.get("spec")])))
-    names.discard("control-plane")
-    roles = {
-        name: ("master", "control-plane") if name == "master" else ("worker", name) for name in sorted(names)
+    """A pool for each role that an object names, and a nameless one for each other label that it goes by."""
+    objects = [
+        (kind, obj)
+        for state in (transition.before, transition.after)
+        for kind in sorted({*transition.kinds, "Tuned"} - {"ConfigMap", "NodePool"})
+        for obj in state.all(kind).values()
+    ]
+    names = {
+        name for _, obj in objects for name in _MENTION.findall(json.dumps([labels(obj), obj.get("spec")]))
     }
-    return Topology(
-        {name: standard_pool(name) for name in roles},
-        {name: {NODE_ROLE + role: "" for role in own} for name, own in roles.items()},
-        why,
-    )
+    names |= {*_BUILT_IN, *([KATA_POOL] if "KataConfig" in transition.kinds else ())}
+    named = Topology({name: standard_pool(name) for name in sorted(names - {"control-plane"})}, {})
+    pools = dict(named.pools)
+    for kind, obj in objects:
+        selector = dig(obj, "spec", "machineConfigPoolSelector") if kind.endswith("Config") else None
+        rules = [mapping(rule, "machineConfigLabels") for rule in mappings(obj, "spec", "recommend")]
+        for given in (
+            [labels(obj)] if kind == "MachineConfig" else [*rules, mapping(obj, "spec", "machineConfigLabel")]
+        ):
+            if given and not named.taking(given):
+                name = ANY_POOL + fingerprint(given)
+                pool = pools[name] = standard_pool(name)
+                pool["spec"]["machineConfigSelector"] = {"matchLabels": given}
+        if selectors.keys(selector) and not named.labelled(selector):
+            name = ANY_POOL + fingerprint(selector)
+            pool = pools[name] = standard_pool(name)
+            pool["metadata"]["labels"] = selectors.example(selector)
+    roles = {name: ("master", "control-plane") if name == "master" else ("worker", name) for name in pools}
+    return Topology(pools, {name: {NODE_ROLE + role: "" for role in own} for name, own in roles.items()}, why)

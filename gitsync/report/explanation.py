@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from gitsync.model.explanation import Applied, Case, Explanation, Source, Standing
+from gitsync.model.explanation import Applied, Case, Explanation, RuleResult, Source, Value
 from gitsync.model.objects import Object, Ref
 from gitsync.model.words import counted, listed
 from gitsync.report.json_report import document
 from gitsync.report.parts.changes import place
 from gitsync.report.parts.layout import Line, Tone, column_for, page, row, titled, wrap
 
-_TONES = {Standing.WINS: Tone.GREEN, Standing.MAY_WIN: Tone.YELLOW, Standing.LOSES: Tone.PLAIN}
+_TONES = {RuleResult.WINS: Tone.GREEN, RuleResult.MAY_WIN: Tone.YELLOW, RuleResult.LOSES: Tone.PLAIN}
 
 
 def _named(ref: Ref) -> Ref:
@@ -27,6 +27,10 @@ def _where(source: Source) -> str:
         source.profile_line and f"line {source.profile_line}",
     )
     return ", ".join(part for part in parts if part) or "the operator"
+
+
+def _whose(source: Source) -> str:
+    return f"{source.ref} ({place(source.file, source.line)})" if source.file else str(source.ref)
 
 
 def _table(rows: Sequence[tuple[str, Source]], width: int) -> list[Line]:
@@ -52,10 +56,10 @@ def _profile(applied: Applied, title: str, width: int) -> list[Line]:
 
 def _case(case: Case, width: int) -> list[list[Line]]:
     rules = []
-    labels = [f"{each.standing.replace('-', ' '):7} {each.priority:3}  {each.profile}" for each in case.rules]
+    labels = [f"{each.result.replace('-', ' '):7} {each.priority:3}  {each.profile}" for each in case.rules]
     column = column_for(labels, width // 2)
     for label, each in zip(labels, case.rules, strict=True):
-        rules += row("  ", label, column, [_where(each.source)], width, _TONES[each.standing])
+        rules += row("  ", label, column, [_where(each.source)], width, _TONES[each.result])
         rules += wrap(" " * 15, each.reason, width, Tone.DIM)
     return [
         titled("Rules", rules),
@@ -77,6 +81,13 @@ def as_text(found: Explanation, *, width: int, colour: bool) -> str:
         sections += _case(case, width)
     arguments = _table([(each.text, each.source) for each in found.arguments], width)
     sections.append(titled("Kernel command line", arguments or [Line("  nothing is added")]))
+    settings = [(f"{each.section}: {each.key} = {each.value}", each.source) for each in found.settings]
+    sections.append(titled("Pool settings", _table(settings, width)))
+    lost = (
+        f"{each.path} of {_whose(each.source)} is overridden by {_whose(each.winner)}"
+        for each in found.overridden
+    )
+    sections.append(titled("Overridden", [line for text in lost for line in wrap("  ", text, width, hang=4)]))
     for title, texts in (("Uncertain", found.uncertain), ("Notes", found.notes)):
         sections.append(titled(title, [line for text in texts for line in wrap("  ", text, width, hang=4)]))
     return page(sections, colour)
@@ -96,11 +107,12 @@ def _source(source: Source) -> Object:
     }
 
 
+def _value(value: Value) -> Object:
+    return {"section": value.section, "key": value.key, "value": value.value, "source": _source(value.source)}
+
+
 def _applied(applied: Applied) -> Object:
-    settings = [
-        {"section": each.section, "key": each.key, "value": each.value, "source": _source(each.source)}
-        for each in applied.settings
-    ]
+    settings = [_value(each) for each in applied.settings]
     return {"name": applied.name, "chain": applied.chain, "stock": applied.stock, "settings": settings}
 
 
@@ -110,7 +122,7 @@ def _group(case: Case) -> Object:
             "tuned": each.tuned,
             "profile": each.profile,
             "priority": each.priority,
-            "result": each.standing,
+            "result": each.result,
             "reason": each.reason,
             "source": _source(each.source),
         }
@@ -133,6 +145,11 @@ def as_json(found: Explanation) -> str:
             "after": found.after,
             "groups": [_group(case) for case in found.cases],
             "kernelArguments": [{"value": a.text, "source": _source(a.source)} for a in found.arguments],
+            "poolSettings": [_value(each) for each in found.settings],
+            "overridden": [
+                {"path": each.path, "source": _source(each.source), "by": _source(each.winner)}
+                for each in found.overridden
+            ],
             "uncertain": found.uncertain,
             "notes": found.notes,
         }

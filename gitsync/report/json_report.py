@@ -120,6 +120,8 @@ def _impact(impact: Impact) -> Object:
         "nodes": impact.nodes,
         "reason": impact.reason,
         "notes": impact.notes,
+        "causes": [str(ref) for ref in impact.causes],
+        "rounds": impact.rounds,
     }
 
 

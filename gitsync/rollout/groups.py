@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from gitsync.diff.draft import Draft
 from gitsync.diff.edit import Edit
@@ -60,9 +61,9 @@ def _grouped(draft: Draft) -> list[list[Edit]]:
             item = parents[item]
         return item
 
-    for ref, edit in draft.edits.items():
-        for token in edit.kind.group_keys(ref, draft.transition):
-            parents[root(("tie", token))] = root(ref)
+    for link in draft.assessment.links:
+        for one, other in pairwise(link - draft.assessment.loose):
+            parents[root(other)] = root(one)
     groups: dict[Hashable, list[Edit]] = {}
     for edit in sorted(draft.edits.values(), key=write_order):
         groups.setdefault(root(edit.ref), []).append(edit)

@@ -147,7 +147,9 @@ def watching(
         nodes = tuple(
             sorted({*(earlier.nodes if earlier else ()), *(node for row in own for node in row.nodes)})
         )
-        causes = tuple(sorted({*caused.causes[key], *(earlier.causes if earlier else ())}))
+        causes = tuple(
+            sorted({*(ref.kind for row in own for ref in row.causes), *(earlier.causes if earlier else ())})
+        )
         count = len(nodes) or disrupted(own).get(pool, own[0].count)
         # A revert that overtakes a rollout which never began leaves nothing to see.
         certain = any(row.certain for row in own) and earlier is None

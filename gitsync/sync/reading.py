@@ -87,6 +87,11 @@ def read_cluster(
         if request.config.rollout.max_disrupted_nodes is not None:
             more.update(POOL_KINDS)
         live = reader.extended(live, more, namespaces, deadline)
+        if "PerformanceProfile" in more and Ref("ClusterVersion", "", "version") not in live.objects:
+            # Without the version, this CRD still tells something of the release.
+            live = reader.extended(
+                live, (), (), deadline, schemas={"PerformanceProfile"} - live.schemas.keys()
+            )
     return draft_of(request, live, comparison)
 
 

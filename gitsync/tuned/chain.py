@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import product
 
+from gitsync.tuned.host import UNKNOWN_HOST, Host
 from gitsync.tuned.includes import Include, include_of, possible_results
 from gitsync.tuned.sections import Layer, custom_layer, opaque_layer, stock_layer
 from gitsync.tuned.stock import PERFORMANCE_PREFIX, STOCK, generated_by
@@ -19,12 +20,13 @@ class Catalog:
 
     profiles: Mapping[str, str]
     opaque: Collection[str]
+    host: Host = UNKNOWN_HOST
 
     def find(self, name: str) -> list[Layer]:
         """A custom profile comes before the stock one that it hides."""
-        found = [stock_layer(name)] if name in STOCK else []
+        found = [stock_layer(name, self.host)] if name in STOCK else []
         if name in self.profiles:
-            return [custom_layer(name, self.profiles[name]), *found]
+            return [custom_layer(name, self.profiles[name], self.host), *found]
         if name in self.opaque:
             # What a PerformanceProfile recommends builds on openshift-node, and so on provider profiles.
             generated = all(n in self.opaque for n in generated_by(name.removeprefix(PERFORMANCE_PREFIX)))

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from gitsync.tuned.sections import CONDITIONS, Layer, Setting, Unit, merge_units
+from gitsync.tuned.host import NEVER
+from gitsync.tuned.sections import Layer, Setting, Unit, merge_units
 from gitsync.tuned.variables import Variables, expand, expandable
 
 # The operator splits the command line at ASCII white space outside double quotes (pkg/util, nextArg).
 _TOKEN_MARK = re.compile(r'\$\{|[}"]|\s+', re.ASCII)
+_LINE_BREAK = "the kernel arguments hold a line break, where the operator may cut them off"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,11 @@ class CommandLine:
     basis: tuple[Hashable, ...] = ()
     """Equal only where a node computes equal arguments. Empty where there are none."""
     doubts: tuple[str, ...] = ()
+
+    @property
+    def condition(self) -> str:
+        """A doubt that reaches beyond the parts which a node fills in."""
+        return next((doubt for doubt in self.doubts if "only where" in doubt or doubt == _LINE_BREAK), "")
 
 
 class _Word(NamedTuple):
@@ -101,7 +108,7 @@ def command_line(layers: Sequence[Layer]) -> CommandLine:
     settled = False
     for unit in sorted(instances, key=_priority)[::-1]:
         words, removals = _join(unit)
-        if not words:
+        if not words or NEVER in unit.conditions.values():
             continue
         own, needed = _evaluate(unit, words, removals, variables)
         unresolved |= needed
@@ -109,7 +116,7 @@ def command_line(layers: Sequence[Layer]) -> CommandLine:
         if not settled:
             arguments = own.arguments + arguments
             doubts += own.doubts
-        if not any(key in unit.controls for key in CONDITIONS):
+        if not unit.conditions:
             settled = True
             # A placeholder may come to nothing, which leaves the instance before in force.
             if all(word.source.line for word in words):
@@ -159,7 +166,7 @@ def _evaluate(
     """One instance's arguments, and the variables whose part in them its basis does not show."""
     raw = "".join(word.text for word in words).strip()
     arguments = _arguments(words, variables.plain if expandable(raw) else {})
-    conditions = {key: unit.controls[key] for key in CONDITIONS if key in unit.controls}
+    conditions = unit.conditions
     expanded = " ".join(argument.token for argument in arguments)
     needed = variables.needed_by([raw, *conditions.values()], (source.profile for source, _ in removals))
     broken = "\n" in raw or any("\n" in variables.plain.get(name, "") for name in needed)
@@ -170,7 +177,7 @@ def _evaluate(
     elif "${" in expanded:
         doubts.append("a variable in the kernel arguments gets its value on the node")
     if broken:
-        doubts.append("the kernel arguments hold a line break, where the operator may cut them off")
+        doubts.append(_LINE_BREAK)
     doubts += [f"arguments are removed that {source.profile} may set" for source, gone in removals if gone]
 
     # A stock profile can remove earlier words, and does so before they are expanded.

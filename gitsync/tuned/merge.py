@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from gitsync.tuned.chain import Catalog, Chain, load
 from gitsync.tuned.cmdline import Argument, CommandLine, bootloader_units, command_line, outline
+from gitsync.tuned.host import UNKNOWN_HOST, Host
 from gitsync.tuned.includes import Include
 from gitsync.tuned.ini import parse_profile
 from gitsync.tuned.sections import Layer, Setting, merge_units
@@ -25,38 +27,52 @@ class Resolved:
     """Where this is equal, a node computes the same kernel arguments. It is () where there are none."""
     doubts: tuple[str, ...]
     """Why the arguments are not exactly known."""
+    condition: str
+    """The first of those that may also take away an argument which is written out in full."""
     missing: tuple[tuple[str, str | None], ...]
     """Required names that no profile has, each with its includer."""
     broken: tuple[str, ...]
     cycle: tuple[str, ...]
     """As in (a, b, a). Like `missing` and `broken`, it leaves out what only a computed include reaches."""
 
+    @cached_property
+    def links(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self.chain)
+
     @property
+    def loads(self) -> bool:
+        return not (self.missing or self.broken)
+
+    @cached_property
     def cmdline(self) -> tuple[str, ...]:
         return tuple(argument.token for argument in self.arguments)
 
 
-def resolve(name: str, profiles: Mapping[str, str], opaque: Collection[str] = ()) -> Resolved:
+def resolve(
+    name: str, profiles: Mapping[str, str], opaque: Collection[str] = (), host: Host = UNKNOWN_HOST
+) -> Resolved:
     """`opaque` names profiles that exist and may set kernel arguments, but whose text is unknown."""
-    catalog = Catalog(profiles, opaque)
+    catalog = Catalog(profiles, opaque, host)
     certain = load(name, catalog, lambda _: ())
     computed = any(include.computed for layer in certain.layers for include in layer.includes)
     possible = load(name, catalog, catalog.candidates) if computed else certain
 
     line = command_line(certain.layers)
     basis = certain_basis = _basis(certain, line)
-    doubts = line.doubts
+    doubts, condition = line.doubts, line.condition
     if computed and bootloader_units(possible.layers):
         basis = _basis_of_every_outcome(name, catalog, possible.layers)
         if basis != certain_basis:
             line = command_line(possible.layers)
-            doubts = ("an include that the node computes can change the kernel arguments", *line.doubts)
+            condition = "an include that the node computes can change the kernel arguments"
+            doubts = (condition, *line.doubts)
     return Resolved(
         chain=tuple((layer.name, layer.text) for layer in possible.layers),
         settings=_settings(possible.layers),
         arguments=line.arguments,
         basis=basis,
         doubts=doubts,
+        condition=condition,
         missing=certain.missing,
         broken=_broken(certain),
         cycle=certain.cycle,

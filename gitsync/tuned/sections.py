@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from gitsync.tuned.host import ALWAYS, Host
 from gitsync.tuned.includes import Include, include_of, includes
 from gitsync.tuned.ini import Section, parse_profile
 from gitsync.tuned.stock import STOCK
@@ -39,6 +40,10 @@ class Unit:
         return self.controls.get(key, default) in _TRUE
 
     @property
+    def conditions(self) -> dict[str, str]:
+        return {key: self.controls[key] for key in CONDITIONS if self.controls.get(key, ALWAYS) != ALWAYS}
+
+    @property
     def enabled(self) -> bool:
         return self.flag("enabled", "true")
 
@@ -59,8 +64,8 @@ def plugin_of(section: Section) -> str:
 
 
 @lru_cache(maxsize=8192)
-def custom_layer(name: str, text: str) -> Layer:
-    profile = parse_profile(text)
+def custom_layer(name: str, text: str, host: Host) -> Layer:
+    profile = parse_profile(host.applied_to(text) if any(host) else text)
     units = tuple(_unit(name, section) for section in profile.sections.values() if section.name != "main")
     return Layer(name, text, includes(profile), units)
 
@@ -77,15 +82,17 @@ def _unit(profile: str, section: Section) -> Unit:
     return Unit(section.name, plugin_of(section), options, controls)
 
 
-@lru_cache(maxsize=len(STOCK))
-def stock_layer(name: str) -> Layer:
+@lru_cache(maxsize=1024)
+def stock_layer(name: str, host: Host) -> Layer:
     stock = STOCK[name]
     units = [
         _stand_in(name, section, key, stock.controls.get(section, {})) for section, key in stock.cmdline_keys
     ]
     if stock.variables:
         units.append(Unit("variables", "variables", dict.fromkeys(stock.variables, Setting("", name, 0)), {}))
-    return Layer(name, None, tuple(map(include_of, stock.includes)), tuple(units))
+    return Layer(
+        name, None, tuple(include_of(host.applied_to(each)) for each in stock.includes), tuple(units)
+    )
 
 
 def opaque_layer(name: str, known_includes: Iterable[str]) -> Layer:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from gitsync.tuned.host import PROVIDER_INCLUDE
+
 
 @dataclass(frozen=True)
 class Stock:
@@ -66,7 +68,7 @@ STOCK: Mapping[str, Stock] = {
     # The first include comes from the operator's default Tuned, which wraps TuneD's profile of this name.
     "openshift": Stock(
         (
-            "-provider-${f:exec:cat:/var/lib/ocp-tuned/provider}",
+            f"-provider-{PROVIDER_INCLUDE}",
             "${f:virt_check:virtual-guest:network-throughput}",
         )
     ),

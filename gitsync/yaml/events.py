@@ -26,12 +26,12 @@ _JSON_START = re.compile(r'[ \t\r\n]*(?=\{\s*"|\[)')
 _JSON_STRING = re.compile(r'("(?:[^"\\]++|\\.)*+")(?:(\s*+):)?')
 
 
-def consume(text: str, consumer: Callable[[NextEvent], T]) -> T:
+def consume(text: str, consumer: Callable[[NextEvent], T], *, by_line: bool = True) -> T:
     """Hand the events of `text` to `consumer`, which may be started again with another parser's."""
     if "<<<<<<<" in text and (conflict := _conflict(text)):
         raise conflict
     # kubectl reads line by line, so a block that ends the file always ends with a line break.
-    source = _json_as_yaml(text) or (text if text.endswith("\n") else text + "\n")
+    source = _json_as_yaml(text) or (text if text.endswith("\n") or not by_line else text + "\n")
     try:
         try:
             return consumer(CParser(source).get_event)

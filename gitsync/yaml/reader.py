@@ -49,9 +49,9 @@ class Document:
 def read_documents(text: str, *, lenient: bool = False) -> list[Document]:
     """The documents that are not empty. Raises InputError, and nothing else.
 
-    `lenient` accepts what Go's YAML does: the last duplicate key wins, keys become strings, and
-    unknown tags are ignored.
+    `lenient` accepts what Go's YAML does: the last duplicate key wins, keys become strings, unknown tags
+    are ignored, and a block that ends the text gets no line break that it lacks.
     """
-    built = consume(text, lambda next_event: Builder(next_event, lenient).documents())
+    built = consume(text, lambda next_event: Builder(next_event, lenient).documents(), by_line=not lenient)
     lines = _Lines(text)
     return [Document(value, line, lines, at) for at, (value, line) in enumerate(built) if value is not None]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from gitsync.kinds.hypershift.carried import CARRIED
 from gitsync.kinds.hypershift.value_checks import check_documents, check_envelope
 from gitsync.kinds.kind import Embedded
 from gitsync.kinds.tuned.checks import check_together
@@ -11,11 +12,11 @@ from gitsync.model.desired import Desired
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, Severity, did_you_mean
 from gitsync.model.objects import Object, Ref, dig, mapping, mappings
-from gitsync.nodes.hosted.content import CARRIED, LISTS, Content, content_of, manifests, named, users
+from gitsync.nodes.hosted.content import LISTS, Content, content_of, named, users
+from gitsync.nodes.hosted.documents import manifests
 from gitsync.nodes.state import CheckContext
 from gitsync.yaml.reader import Document, read_documents
 
-MOST_REFERENCES = 10
 _LARGEST = 1 << 20
 
 
@@ -66,9 +67,6 @@ def check_node_pool(desired: Desired) -> Iterator[Finding]:
             if source in sources[:index]:
                 cause = f"spec.{name} names {source.name} twice"
                 yield desired.error("repeated-reference", cause, "remove one", ("spec", name, index))
-        if len(sources) > MOST_REFERENCES:
-            cause = f"spec.{name} has {len(sources)} entries, and {MOST_REFERENCES} are allowed"
-            yield desired.error("too-many-references", cause, "merge some", ("spec", name, MOST_REFERENCES))
 
 
 def check_all(context: CheckContext) -> Iterator[Finding]:
@@ -177,13 +175,14 @@ def _kubelet_sources(content: Content) -> list[Ref]:
 
 
 def _check_machine_configs(content: Content, context: CheckContext) -> Iterator[Finding]:
-    if not content.configs:
+    unread = [Ref("ConfigMap", content.ref.namespace, name) for name in sorted(content.unread["config"])]
+    if not content.configs and not unread:
         return
     from gitsync.kinds.machineconfig.pool_checks import Member, check_pool
     from gitsync.kinds.tuned import node_checks
 
     members = []
-    for source in dict.fromkeys(source for _, source in content.configs):
+    for source in dict.fromkeys([*(source for _, source in content.configs), *unread]):
         # A snapshot holds files as digests, so Git's text says more.
         desired = context.desired.get(source)
         text = dig(desired.manifest if desired else context.state.get(source), "data", "config")

@@ -5,15 +5,16 @@ from typing import Any
 
 from gitsync.kinds import views
 from gitsync.kinds.hypershift import checks
+from gitsync.kinds.hypershift.carried import CARRIED
 from gitsync.kinds.kind import Kind
 from gitsync.kinds.schema import LABELS, without_nulls
 from gitsync.kinds.views import Branch, Leaf
 from gitsync.model.objects import Object, Ref, annotations, dig, fingerprint, labels, mapping
-from gitsync.nodes.hosted import effects
-from gitsync.nodes.hosted.content import CARRIED, PREFIX, hashed, manifests
+from gitsync.nodes.hosted.content import PREFIX
+from gitsync.nodes.hosted.documents import DIGESTED, ConfigDocument, config_documents, hashed, manifests
+from gitsync.nodes.hosted.effects import READS
 
 _GENERATED = ("tuned-config", "performanceprofile-config", "mirrored-config", "nto-generated-machine-config")
-_DIGESTED = "# digest "
 
 
 def _reserved(_: Ref, obj: Object) -> str | None:
@@ -43,12 +44,14 @@ def _tuning_view(text: Any) -> Any:
 
 
 def _config_view(text: Any) -> Any:
-    found = manifests(text) if isinstance(text, str) else None
+    found = config_documents(text) if isinstance(text, str) else None
     if not found:
         return text
-    shown = views.keyed(list(found), _title, lambda _, manifest: _manifest_view(manifest))
+    shown = views.keyed(
+        [each.manifest for each in found], _title, lambda _, manifest: _manifest_view(manifest)
+    )
     # The rollout hash sees more than a node does: the order of files, or how their content is encoded.
-    exact = fingerprint(sorted(hashed(manifest, text) for manifest in found))
+    exact = fingerprint(sorted(map(hashed, found)))
     return Branch({**shown, "serialised form": Leaf(exact[:8], fallback=True)}, text=text)
 
 
@@ -57,16 +60,25 @@ def _view(data: Object) -> Object:
     return result
 
 
+def _text_digests(document: ConfigDocument) -> Object:
+    """The blank lines around a document count too, but snapshots of the first release lack them."""
+    core = document.text.strip()
+    return {"text": fingerprint(core)} | (
+        {} if document.text == f"{core}\n" else {"padded": hashed(document)}
+    )
+
+
 def _digested_value(key: str, text: Any) -> Any:
     """Tuning stays. Config keeps its manifests without their files; any other value becomes a digest."""
-    if key == "tuning" or not isinstance(text, str) or text.startswith(_DIGESTED):
+    if key == "tuning" or not isinstance(text, str) or text.startswith(DIGESTED):
         return text
-    stamp = f"{_DIGESTED}{fingerprint(text)}\n"
-    found = manifests(text) if key == "config" else None
+    stamp = f"{DIGESTED}{fingerprint(text)}\n"
+    found = config_documents(text) if key == "config" else None
     if not found:
         return stamp + ("unreadable\n" if key == "config" and found is None else "")
     parts = []
-    for manifest in found:
+    for document in found:
+        manifest = document.manifest
         kind = CARRIED[key].get(str(manifest.get("kind")))
         named = {"kind": manifest.get("kind"), "metadata": {"name": dig(manifest, "metadata", "name")}}
         # An annotation may hold a copy of the whole manifest. Its digest still serves the rollout hash.
@@ -74,9 +86,7 @@ def _digested_value(key: str, text: Any) -> Any:
             manifest = (
                 {**manifest, "metadata": {**manifest["metadata"], "annotations": notes}} if kind else manifest
             )
-        parts.append(
-            json.dumps(kind.digested(manifest) if kind else {**named, "text": hashed(manifest, text)})
-        )
+        parts.append(json.dumps(kind.digested(manifest) if kind else named | _text_digests(document)))
     return stamp + "\n---\n".join(parts)
 
 
@@ -95,15 +105,13 @@ KIND = Kind(
     stage=0,
     schema=LABELS,
     context=("NodePool",),
-    impact_context=("GeneratedConfig",),
+    impact_context=READS,
     accepts=lambda obj: not CARRIED.keys().isdisjoint(mapping(obj, "data")),
     reserved=_reserved,
     view=_view,
     digested=_digested,
     check=checks.check_config_map,
     check_all=checks.check_all,
-    predict=effects.predict,
-    group_keys=effects.group_keys,
     named_by=("NodePool",),
     embeds=tuple(CARRIED["tuning"]),
     embedded=checks.embedded,

@@ -7,11 +7,12 @@ from gitsync.kinds.hypershift import checks
 from gitsync.kinds.kind import Kind
 from gitsync.kinds.schema import STRING, fields, list_of
 from gitsync.model.objects import Object, annotations, dig, mapping, mappings
-from gitsync.nodes.hosted import effects
-from gitsync.nodes.hosted.content import LISTS, manifests, named
+from gitsync.nodes.hosted.content import LISTS, named
+from gitsync.nodes.hosted.documents import manifests
+from gitsync.nodes.hosted.effects import READS
 from gitsync.nodes.hosted.health import CONDITIONS
 
-_SPEC = (*LISTS, "clusterName", "replicas", "autoScaling", "management", "pausedUntil", "nodeLabels")
+_SPEC = (*LISTS, "clusterName", "replicas", "autoScaling", "management", "pausedUntil", "nodeLabels", "arch")
 _REFERENCES = list_of(fields("name", name={**STRING, "minLength": 1}))
 
 
@@ -28,7 +29,7 @@ def _trim(pool: Object) -> Object:
             **{key: spec[key] for key in _SPEC if key in spec},
             "platform": {"type": dig(spec, "platform", "type")},
         },
-        "status": {"replicas": dig(pool, "status", "replicas"), "conditions": shown},
+        "status": {**{key: dig(pool, "status", key) for key in ("replicas", "version")}, "conditions": shown},
     }
 
 
@@ -62,12 +63,10 @@ KIND = Kind(
     creatable=False,
     schema=fields(**dict.fromkeys(LISTS, _REFERENCES)),
     context=("ConfigMap",),
-    impact_context=("GeneratedConfig",),
+    impact_context=READS,
     normal=lambda spec: {key: value for key, value in spec.items() if value != []},
     view=_view,
     check=checks.check_node_pool,
     check_all=checks.check_all,
-    predict=effects.predict,
-    group_keys=effects.group_keys,
     references=named,
 )

@@ -6,11 +6,12 @@ See `parse` in its controllers/nodepool/config.go, and `validateTuningConfigMani
 import re
 from collections.abc import Iterator, Sequence
 
+from gitsync.kinds.hypershift.carried import CARRIED
 from gitsync.kinds.schema import INTEGER, METADATA, OPEN, STRING, STRINGS, fields, list_of, mismatches
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, did_you_mean
 from gitsync.model.objects import Object, dig
-from gitsync.nodes.hosted.content import CARRIED
+from gitsync.nodes.hosted.documents import MARKER, pieces
 from gitsync.nodes.tuning.rules import NAMESPACE
 from gitsync.yaml.reader import Document
 
@@ -35,7 +36,6 @@ _POLICIES: dict[str, tuple[tuple[str, ...], Object]] = {
     ),
 }
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
-_MARKER = re.compile(r"^---(.*)\n?", re.MULTILINE)
 _CONTENT = re.compile(r"^(?!---|\.\.\.|%)[ \t]*[^#\s]", re.MULTILINE)
 
 
@@ -50,26 +50,21 @@ def check_documents(desired: Desired, key: str, documents: Sequence[Document]) -
     elif len(documents) > 1:
         cause = "HyperShift reads only the first document under tuning, and drops the rest silently"
         yield desired.error("several-documents", cause, "use one ConfigMap for each", path, documents[1].line)
-    elif (content := _CONTENT.search(text)) and len(_MARKER.findall(text, 0, content.start())) > 1:
+    elif (content := _CONTENT.search(text)) and len(MARKER.findall(text, 0, content.start())) > 1:
         cause = "HyperShift reads only the first document under tuning, and that is empty"
         yield desired.error("several-documents", cause, "remove the first ---", path, 1)
 
 
 def _split_problems(text: str, manifests: int) -> Iterator[tuple[str, str, int]]:
     """HyperShift cuts at each line that starts with ---, and wants a manifest in each piece with text."""
-    pieces, start = [], 0
-    for marker in _MARKER.finditer(text):
+    for marker in MARKER.finditer(text):
         if marker[1].strip()[:1] not in ("", "#"):
             line = text.count("\n", 0, marker.start()) + 1
             yield "HyperShift takes only a comment after ---", "start the manifest on the next line", line
             return
-        # A marker with nothing before it stays in its piece.
-        if marker.start() > start:
-            pieces.append((start, text[start : marker.start()]))
-            start = marker.end()
-    pieces = [piece for piece in (*pieces, (start, text[start:])) if piece[1].strip()]
-    empty = next((start for start, piece in pieces if not _CONTENT.search(piece)), None)
-    if empty is not None or len(pieces) > manifests:
+    found = pieces(text)
+    empty = next((start for start, piece in found if not _CONTENT.search(piece)), None)
+    if empty is not None or len(found) > manifests:
         cause = "a document holds no manifest, which stops HyperShift from reconciling the pool"
         fix = "remove it with its ---; a comment may stand inside a manifest's own document"
         yield cause, fix, text.count("\n", 0, empty or 0) + 1

@@ -9,6 +9,7 @@ from gitsync.model.objects import Object, Path, Ref, dig, fingerprint, mapping
 from gitsync.model.quantities import canonical
 from gitsync.model.selectors import keys
 from gitsync.model.words import listed
+from gitsync.nodes.performance.components import config_labels
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import Topology, topologies
 
@@ -47,7 +48,7 @@ def _claims(context: CheckContext, topology: Topology) -> Iterator[tuple[Ref, li
     """Each object with its pools, and with what it states for each thing that is written as a whole."""
     profiles = context.state.all("PerformanceProfile")
     for ref, profile in profiles.items():
-        roles = performance.config_labels(profile).values()
+        roles = config_labels(profile).values()
         pools = sorted(performance.pools_of(profile, topology))
         yield ref, [f"pool {pool}" for pool in pools if pool in roles or len(pools) == 1], {_KUBELET: ref}
     # What a profile generated goes when the profile does.

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from gitsync.kinds.cpu_lists import CPU_LIST_FIX, parse_cpus
 from gitsync.kinds.go_json import parse_duration
 from gitsync.kinds.schema import Mismatch, mismatches, one_of
+from gitsync.model.cpu_lists import CPU_LIST_FIX, parse_cpus
 from gitsync.model.findings import did_you_mean
 from gitsync.model.objects import Object, mapping, mappings
 from gitsync.model.quantities import parse_quantity

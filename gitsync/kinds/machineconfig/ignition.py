@@ -74,6 +74,12 @@ def _content(contents: Object) -> _Content:
     )
 
 
+def file_text(config: Any, path: str) -> str:
+    """The text of one of a config's files; empty if there is none."""
+    files = (file for file in mappings(config, "storage", "files") if file.get("path") == path)
+    return next((_decoded(mapping(file, "contents")) or "" for file in files), "")
+
+
 def unpacked_size(value: Any, room: int) -> int:
     """What the gzip sources anywhere in a config unpack to. Counting stops once that is more than `room`."""
     size = 0

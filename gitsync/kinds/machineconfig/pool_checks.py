@@ -13,7 +13,7 @@ from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Object, Path, dig, labels, mapping
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import CONFIG_ROLE, topologies
+from gitsync.nodes.topology import ANY_POOL, CONFIG_ROLE, topologies
 
 _LARGEST = 1536 << 10
 
@@ -67,7 +67,7 @@ def members_by_pool(context: CheckContext) -> dict[str, list[Member]]:
         desired, given = context.desired.get(ref), labels(config)
         member = Member(ref.name, given.get(CONFIG_ROLE), desired.manifest if desired else config, desired)
         if (key := str(given)) not in taking:
-            taking[key] = topology.taking(given)
+            taking[key] = [pool for pool in topology.taking(given) if not pool.startswith(ANY_POOL)]
         for pool in taking[key] or [""]:
             pools.setdefault(pool, []).append(member)
     return pools

@@ -7,12 +7,13 @@ from gitsync.kinds.fit_checks import Fit, page_bytes
 from gitsync.kinds.hardware import hardware_of
 from gitsync.kinds.kubelet import rival_checks
 from gitsync.kinds.performance import webhook
-from gitsync.kinds.performance.pools import config_labels, pools_of
+from gitsync.kinds.performance.pools import pools_of
 from gitsync.kinds.selector_checks import check_labels
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import annotations, dig, mapping, mappings
 from gitsync.model.words import listed
+from gitsync.nodes.performance.components import config_labels
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import Topology, topologies
 

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from gitsync.kinds.cpu_lists import CPU_LIST_FIX, first_shared, parse_cpus
 from gitsync.kinds.hardware import Hardware
 from gitsync.kinds.schema import Mismatch, mismatches, one_of, spelled
+from gitsync.model.cpu_lists import CPU_LIST_FIX, first_shared, parse_cpus
 from gitsync.model.objects import Object, Path, dig, mapping, mappings
 
 CPU_SETS = ("reserved", "isolated", "offlined", "shared", "ovsDpdk")

@@ -7,15 +7,17 @@ from typing import Any
 
 from gitsync.kinds.schema import OPEN, STRING, fields, list_of, mismatches, one_of
 from gitsync.kinds.tuned.profile_checks import check_bootloaders, check_known, check_profiles
-from gitsync.kinds.tuned.text_checks import check_text, excess
+from gitsync.kinds.tuned.text_checks import check_text
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity, did_you_mean
 from gitsync.model.objects import Path, annotations, mappings
 from gitsync.model.words import listed
+from gitsync.nodes.standalone.effects import standalone_steps
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import Topology
-from gitsync.nodes.tuning.effects import sides, target_pools
+from gitsync.nodes.tuning.groups import target_pools
 from gitsync.nodes.tuning.rules import DEFERRED, Rule, Site, Tuning, hits
+from gitsync.tuned.limits import excess
 from gitsync.tuned.stock import PERFORMANCE_PREFIX
 
 MATCH = fields("label", label=STRING, match=list_of(OPEN), type=one_of("node", "pod"), value=STRING)
@@ -69,14 +71,15 @@ def check_standalone(context: CheckContext) -> Iterator[Finding]:
         if desired := ours.get(PERFORMANCE_PREFIX + ref.name):
             cause = f"it belongs to {ref}"
             yield desired.error("operator-owned", cause, "give yours another name", ("metadata", "name"))
-    after = context.transition.derived(sides)[1]
+    model = context.transition.derived(standalone_steps)[0].after
+    after, topology = model.tuned, model.topology
     if _refused(after.tuning, ours):
         return
-    sites = [] if after.topology.assumed else [group.site for group in after.groups]
+    sites = [] if topology.assumed else [group.site for group in after.groups]
     yield from check_together(after.tuning, ours, sites, complete=context.knows("Tuned"))
     for rule in after.tuning.rules:
         if rule.tuned in ours and rule.config_labels is not None and sites:
-            yield from _check_target(ours[rule.tuned], rule, after.tuning, after.topology)
+            yield from _check_target(ours[rule.tuned], rule, after.tuning, topology)
     # Where Git has MachineConfigs, their check does this.
     if not context.of("MachineConfig"):
         from gitsync.kinds.machineconfig.pool_checks import members_by_pool
@@ -150,7 +153,7 @@ def _check_rule(
         )
         fix, field = ("remove them", "machineConfigLabels") if hosted else ("remove the match", "match")
         yield desired.warning("ignored-labels", cause, fix, (*path, field))
-    if hosted and rule.deferred in ("always", "update"):
+    if hosted and annotations(desired.manifest).get(DEFERRED) in ("always", "update"):
         cause = f"HyperShift drops {DEFERRED}, so changes apply at once"
         yield desired.warning("bad-deferral", cause, "remove it", ("metadata", "annotations", DEFERRED))
     if everywhere and (everywhere.priority < rule.priority or everywhere.tuned == "default"):
@@ -161,7 +164,10 @@ def _check_rule(
         fix = f"the lowest number wins, so use one below {everywhere.priority}"
         yield desired.warning("never-wins", cause, fix, (*path, "priority"))
     by_pool = rule.match is None if hosted else rule.config_labels is not None and rule.match != ()
-    if not by_pool and (own := [a.token for a in tuning.resolved(rule.profile).arguments if a.line]):
+    stated = (
+        a for a in tuning.resolved(rule.profile).arguments if not a.profile.startswith(PERFORMANCE_PREFIX)
+    )
+    if not by_pool and (own := [argument.token for argument in stated if argument.line]):
         cause = f"kernel arguments ({listed(own)}) apply only under a rule that selects a whole pool"
         fix = "remove the match" if hosted else "select the pool by machineConfigLabels"
         yield desired.warning("bootloader-under-match", cause, fix, (*path, "match"))

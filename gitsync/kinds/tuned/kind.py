@@ -6,12 +6,12 @@ from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
 from gitsync.kinds.schema import BOOLEAN, INTEGER, LABELS, STRING, fields, list_of
 from gitsync.kinds.tuned import checks
-from gitsync.kinds.tuned.text_checks import excess
 from gitsync.kinds.views import Branch, Leaf
 from gitsync.model.objects import Object, Ref, dig, fingerprint, labels, mapping, mappings
-from gitsync.nodes.state import Transition
-from gitsync.nodes.tuning import effects
-from gitsync.nodes.tuning.rules import NAMESPACE, describe, terms
+from gitsync.nodes.standalone.model import READS
+from gitsync.nodes.state import ClusterState, Transition
+from gitsync.nodes.tuning.rules import NAMESPACE, describe, terms, tuning_of
+from gitsync.tuned.limits import excess
 from gitsync.tuned.meaning import profile_order, profile_view
 
 _NAME = {**STRING, "minLength": 1}
@@ -84,13 +84,17 @@ def _view(spec: Object) -> Object:
     return result
 
 
+def _texts(state: ClusterState) -> dict[str, str]:
+    return tuning_of(state.all("Tuned").values()).profiles
+
+
 def _interim(ref: Ref, transition: Transition) -> Object | None:
     """A profile that moves to another Tuned gets its new text here first, and leaves here last.
 
     Two contents under one name would freeze all tuning, and a gap could drop kernel arguments.
     """
     spec = mapping(transition.before.get(ref), "spec")
-    texts = transition.after.derived(effects.standalone_tuning).profiles
+    texts = transition.after.derived(_texts)
     kept = {item.get("name") for item in mappings(transition.after.get(ref), "spec", "profile")}
     items = mappings(spec, "profile")
     moving = texts.keys() & {item.get("name") for item in items} - kept
@@ -136,12 +140,10 @@ KIND = Kind(
         ),
     ),
     context=("MachineConfigPool", "CoreNode", "PerformanceProfile"),
-    impact_context=("MachineConfig", "Profile"),
+    impact_context=(*READS, "Profile"),
     reserved=_reserved,
     view=_view,
     check=checks.check,
     check_all=checks.check_standalone,
-    predict=effects.predict,
-    group_keys=effects.group_keys,
     interim=_interim,
 )

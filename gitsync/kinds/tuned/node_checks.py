@@ -12,8 +12,8 @@ from gitsync.kinds.tuned.profile_checks import place_of
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
 from gitsync.model.objects import dig, mappings
+from gitsync.nodes.standalone.effects import standalone_steps
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.tuning.effects import sides
 from gitsync.nodes.tuning.rules import NAMESPACE, Rule, Tuning
 
 
@@ -29,13 +29,14 @@ def check_on_nodes(context: CheckContext, pools: Mapping[str, Sequence[Member]])
     ours = {desired.ref.name: desired for desired in context.of("Tuned")}
     if not ours and not any(settings.values()):
         return
-    after = context.transition.derived(sides)[1]
+    model = context.transition.derived(standalone_steps)[0].after
+    after = model.tuned
     tuneds = {ref.name: obj for ref, obj in context.state.all("Tuned").items() if ref.namespace == NAMESPACE}
     for group in after.groups:
         for hit in group.contenders:
             if settings.get(group.pool) and reapplies(hit.rule, tuneds.get(hit.rule.tuned)):
                 yield from check_sysctl_files(hit.rule, after.tuning, ours, settings[group.pool])
-            if hit.sure and not after.topology.assumed:
+            if hit.sure and not model.topology.assumed:
                 yield from _check_fit(hit.rule, after.tuning, ours, group.nodes, context)
 
 

@@ -48,8 +48,11 @@ def place_of(name: str, tuning: Tuning, ours: Mapping[str, Desired]) -> tuple[De
 
 def check_profiles(tuning: Tuning, ours: Mapping[str, Desired], severity: Severity) -> Iterator[Finding]:
     # TuneD never loads a profile that no rule leads to.
+    catalog = Catalog(tuning.profiles, tuning.opaque)
     used = {
-        name for profile in {rule.profile for rule in tuning.rules} for name in tuning.plain_chain(profile)
+        layer.name
+        for name in {rule.profile for rule in tuning.rules}
+        for layer in load(name, catalog, lambda _: ()).layers
     }
     for name, owners in tuning.owners.items():
         if not (place := place_of(name, tuning, ours)):

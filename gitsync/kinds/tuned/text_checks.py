@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity, closest
 from gitsync.model.objects import Path
 from gitsync.tuned.includes import includes
 from gitsync.tuned.ini import Option, Profile, Section, parse_profile
+from gitsync.tuned.limits import excess
 from gitsync.tuned.sections import plugin_of
 from gitsync.tuned.stock import PLUGINS
-
-MOST_SETTINGS = 50_000
-MOST_INCLUDES = 100
 
 _NO_PLUGIN = ("main", "variables")
 _SECTIONS = frozenset({*PLUGINS, *_NO_PLUGIN})
@@ -23,15 +20,6 @@ _SPECIAL = ("cmdline", "include", "priority", *_SWITCHES)
 _COLON = re.compile(r":(\s|$)")
 _SWALLOWED = re.compile(r"\n([\w./-]+\s*=|\[\w+\]$)", re.MULTILINE)
 _WHOLE_NUMBER = re.compile(r"[+-]?\d+")
-
-
-@lru_cache(maxsize=8192)
-def excess(text: str) -> str | None:
-    """What a profile has too much of to be analysed quickly."""
-    profile = parse_profile(text)
-    if sum(len(section.options) for section in profile.sections.values()) > MOST_SETTINGS:
-        return f"{MOST_SETTINGS:,} settings, counting those of [DEFAULT] in each section"
-    return f"{MOST_INCLUDES} includes" if len(includes(profile)) > MOST_INCLUDES else None
 
 
 def check_text(desired: Desired, text: str, path: Path) -> Iterator[Finding]:

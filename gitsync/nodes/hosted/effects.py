@@ -1,193 +1,232 @@
-"""What a change of tuning or config does to the nodes of a NodePool."""
+"""What a change of tuning or config does to the nodes of a NodePool: compare, and HyperShift's hash."""
 
-from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 
-from gitsync.kinds.performance import kind as performance
-from gitsync.model.objects import Object, Ref, dig, mapping
+from gitsync.model.objects import Object, Ref, conditions, dig, mapping
 from gitsync.model.plan import Effect, Impact
 from gitsync.model.words import listed
-from gitsync.nodes import rendering
-from gitsync.nodes.hosted.content import (
-    LISTS,
-    REGISTRY_KINDS,
-    Content,
-    content_of,
-    named,
-    pools_reached,
-    users,
-)
+from gitsync.nodes.hosted.content import LISTS, Content, content_of, named, pools_reached, users
+from gitsync.nodes.hosted.model import advanced, model_of
+from gitsync.nodes.hosted.pool import in_place, node_count, pace_notes, releases_of
+from gitsync.nodes.machine.compare import Difference, compare
+from gitsync.nodes.machine.policy import DisruptionPolicy
+from gitsync.nodes.prediction import LATER, Prediction, summed
+from gitsync.nodes.releases import HOSTED_PROFILE, Release, across
 from gitsync.nodes.state import ClusterState, Transition
-from gitsync.nodes.topology import ANY_POOL, scaled
-from gitsync.nodes.tuning import compare
+from gitsync.nodes.topology import ANY_POOL
+from gitsync.nodes.tuning.causes import beyond_known_rules
+
+KINDS = frozenset({"NodePool", "ConfigMap"})
+READS = ("NodePool", "ConfigMap", "GeneratedConfig", "ClusterVersion")
+_EACH_WRITE = "HyperShift starts a rollout for each ConfigMap or list that is written"
 
 
-class _Outcome(NamedTuple):
-    """`rolls`: nodes are replaced or rebooted, and not only re-tuned."""
-
-    rolls: bool
-    reason: str
-    certain: bool = True
-
-
-def node_count(pool: Object | None) -> int | None:
-    """The size that is asked for, where there is one: the status also counts the surge of a rollout."""
-    counts = (
-        dig(pool, "spec", "replicas"),
-        dig(pool, "status", "replicas"),
-        dig(pool, "spec", "autoScaling", "min"),
-    )
-    return next((count for count in counts if isinstance(count, int)), None)
+def loose_edits(transition: Transition) -> set[Ref]:
+    """ConfigMaps that need not go with a pool: one that is pruned follows, and a new one can lead several."""
+    now, later = (state.derived(users) for state in (transition.before, transition.after))
+    return {
+        ref
+        for ref, obj in transition.edits.items()
+        if ref.kind == "ConfigMap" and (obj is None or not (ref in now or len(later.get(ref, ())) == 1))
+    }
 
 
-def in_place(pool: Object | None) -> bool:
-    return bool(dig(pool, "spec", "management", "upgradeType") == "InPlace")
+def profile_holders(state: ClusterState) -> dict[tuple[str, str, str], list[Ref]]:
+    """The pools of one hosted cluster with a PerformanceProfile of one name. Use it through `derived`."""
+    found: dict[tuple[str, str, str], list[Ref]] = {}
+    for ref, pool in state.all("NodePool").items():
+        texts = (str(dig(state.get(source), "data", "tuning")) for source in named(ref, pool, "tuningConfig"))
+        if (
+            any("PerformanceProfile" in text for text in texts)
+            and (content := content_of(ref, pool, state)).profile
+        ):
+            found.setdefault(_profile_key(content), []).append(ref)
+    return found
 
 
-def predict(transition: Transition) -> Iterator[Impact]:
-    unknown = transition.before.unknown.get("NodePool")
-    for ref in pools_reached(transition):
-        yield from _impact(
-            transition, ref, transition.before.get(ref) or {}, transition.after.get(ref) or {}, unknown
+def _profile_key(content: Content) -> tuple[str, str, str]:
+    cluster, name = dig(content.pool, "spec", "clusterName"), dig(content.profile, "metadata", "name")
+    return content.ref.namespace, str(cluster), str(name)
+
+
+def namesakes(content: Content, state: ClusterState) -> list[Ref]:
+    """The operator names what it generates after the profile alone, so only one such pool gets it."""
+    if not (content.profile and dig(content.pool, "spec", "clusterName")):
+        return []
+    return [
+        ref for ref in state.derived(profile_holders).get(_profile_key(content), ()) if ref != content.ref
+    ]
+
+
+class HostedStep:
+    """The model of one NodePool before and after some edits, for one release."""
+
+    def __init__(
+        self, transition: Transition, content: Content, release: Release, imagined: Object | None
+    ) -> None:
+        self.transition, self.ref, self.pool = transition, content.ref, content.pool
+        self.before = model_of(self.ref, transition.before, release, imagined)
+        self.after = advanced(self.before, content, transition.after)
+        self.policy = DisruptionPolicy(release)
+        found = {"tuningConfig": list(self._tuning_differences()), "config": list(self._config_differences())}
+        rolling = [name for name, own in found.items() if any(each.effect.disruptive for each in own)]
+        rows = [self._row(each, name, rolling) for name, own in found.items() for each in summed(own)]
+        # One list changes in one go, and so do two that each roll the pool.
+        links = [*self.edits.values(), {ref for name in rolling for ref in self.edits[name]}]
+        self.prediction = Prediction(release.minor, rows, links)
+
+    @cached_property
+    def edits(self) -> dict[str, set[Ref]]:
+        """By list, the edits that have a say in it."""
+        found = {}
+        for name in LISTS:
+            old, new = (named(self.ref, model.content.pool, name) for model in (self.before, self.after))
+            found[name] = self.transition.edits.keys() & {*old, *new, *([self.ref] if old != new else ())}
+        return found
+
+    @cached_property
+    def _rolls(self) -> Effect:
+        return Effect.REBOOT if in_place(self.pool) else Effect.REPLACE
+
+    def _unread(self, name: str) -> Iterator[Difference]:
+        if names := self.before.content.unread[name] ^ self.after.content.unread[name]:
+            reason = f"spec.{name} changes ConfigMap {listed(sorted(names))}"
+            yield Difference(self._rolls, reason, "its content is not known")
+
+    def _tuning_differences(self) -> Iterator[Difference]:
+        before, after = self.before, self.after
+        if not (self.edits["tuningConfig"] or before.blocked):
+            return
+        found = [
+            Difference(Effect.RETUNE, each.reload.reason, each.reload.doubt)
+            for each in after.retunings
+            if each.reload
+        ]
+        if outside := beyond_known_rules(before.tuned.tuning, after.tuned.tuning):
+            found.append(
+                Difference(self._rolls if outside[0] else Effect.RETUNE, outside[1], "that is not known")
+            )
+        if before.arguments is not after.arguments or before.profile or after.profile:
+            generated = compare(before.generated_config, after.generated_config, self.policy)
+            found += [each._replace(effect=self._rolls) for each in generated] or self._hash_moves()
+        if not after.target.rules and before.target.rules and not in_place(self.pool):
+            found += self._last_rule_goes()
+        doubt = after.profile.doubt if after.profile else ""
+        if others := namesakes(after.content, self.transition.after):
+            doubt = f"unless {others[0]}, whose PerformanceProfile has the same name, gets it instead"
+        yield from (each._replace(doubt=each.doubt or doubt) for each in found)
+        if "GeneratedConfig" in self.transition.before.unknown:
+            yield from self._unread("tuningConfig")
+
+    def _hash_moves(self) -> Iterator[Difference]:
+        """What HyperShift hashes of the generated objects, though it makes no difference on a node."""
+        old, new = self.before.profile, self.after.profile
+        if (
+            old
+            and new
+            and old.part
+            and self.before.content.profiles[0][1] != self.after.content.profiles[0][1]
+        ):
+            doubt = (
+                "HyperShift removes its machine config and adds it again, and the rollout may begin between"
+            )
+            yield Difference(self._rolls, f"{new.source} moves to another ConfigMap", doubt)
+        if in_place(self.pool):
+            return
+        if (
+            old
+            and new
+            and old.kubelet
+            and new.kubelet
+            and (old.name, old.kubelet.spec) != (new.name, new.kubelet.spec)
+        ):
+            what = f"replaces {old.name}" if old.name != new.name else "changes its KubeletConfig"
+            yield Difference(Effect.REPLACE, f"{new.source} {what}", new.kubelet.doubt)
+
+    def _last_rule_goes(self) -> Iterator[Difference]:
+        held, unknown = self.before.arguments, self.transition.before.unknown.get("GeneratedConfig")
+        reason = f"removing the last pool-wide rule deletes {self.before.target.holder.name}"
+        if held and not held.part.arguments:
+            yield Difference(Effect.REPLACE, reason)
+        elif unknown and not held:
+            yield Difference(Effect.REPLACE, reason, f"if the pool ever had kernel arguments ({unknown})")
+
+    def _config_differences(self) -> Iterator[Difference]:
+        before, after = self.before.content, self.after.content
+        waiting = dig(conditions(before.pool).get("UpdatingConfig"), "status") == "True"
+        if ("config" in self.before.blocked or (self.before.blocked and waiting)) and not self.after.blocked:
+            reason = "repairing the pool releases what was edited while HyperShift could not read it"
+            yield Difference(self._rolls, reason, "unless that is what its nodes already have")
+            return
+        yield from self._unread("config")
+        if not self.edits["config"] or sorted(before.hashes) == sorted(after.hashes):
+            return
+        found = compare(self.before.stated_config, self.after.stated_config, self.policy)
+        if in_place(self.pool):
+            # A node acts on the rendered difference, by the daemon's own rules.
+            yield from found
+            return
+        both = set(before.hashes).intersection(after.hashes)
+        pairs = (pair for side in (after, before) for pair in zip(side.configs, side.hashes, strict=True))
+        names = dict.fromkeys(
+            f"{manifest.get('kind')} {dig(manifest, 'metadata', 'name')}"
+            for (manifest, _), digest in pairs
+            if digest not in both
         )
-    if not unknown:
-        return
+        reason = f"spec.config changes {listed(names) or 'how often a document is named'}"
+        details = "; ".join(each.reason for each in found if each.effect.disruptive)
+        yield Difference(Effect.REPLACE, f"{reason}: {details}" if details else reason)
+
+    def _rounds(self, rolling: list[str]) -> tuple[int, str]:
+        """Each new hash begins a rollout at once, so a second write can catch nodes that have the first."""
+        old = {*named(self.ref, self.before.content.pool, "config"), self.ref}
+        writes = [ref for ref in self.edits["config"] & old if self.transition.edits[ref] is not None]
+        # A ConfigMap that is edited while it leaves the list is written after the list.
+        stated = min(2, max(1, len(writes))) if "config" in rolling else 0
+        before, after = self.before, self.after
+        parts = [model.profile and (model.profile.part, model.profile.kubelet) for model in (before, after)]
+        later = (before.arguments is not after.arguments) + (parts[0] != parts[1])
+        later = max(1, later) if "tuningConfig" in rolling else 0
+        return stated + later, _EACH_WRITE if stated > 1 else LATER if stated + later > 1 else ""
+
+    def _row(self, found: Difference, name: str, rolling: list[str]) -> Impact:
+        state, rolls = self.transition.before, found.effect.disruptive
+        causes = self.edits[name] or {ref for own in self.edits.values() for ref in own}
+        row = Impact(
+            self.ref, found.effect, str(found), certain=not found.doubt, causes=tuple(sorted(causes))
+        )
+        if rolls:
+            rounds, why = self._rounds(rolling)
+            row = replace(row, rounds=rounds, rounds_reason=why)
+        if unknown := state.unknown.get("NodePool"):
+            unseen = f"size and upgrade type unknown: {unknown}" if rolls else f"size unknown: {unknown}"
+            return replace(row, certain=False, notes=(unseen,))
+        row = replace(
+            row, count=node_count(self.pool), notes=tuple(pace_notes(self.pool, state.time, rolls=rolls))
+        )
+        if rolls and dig(self.pool, "spec", "platform", "type") == "None":
+            return replace(
+                row, certain=False, notes=(*row.notes, "platform None: HyperShift may touch no node")
+            )
+        return row
+
+
+def _steps(transition: Transition, ref: Ref, imagined: Object | None = None) -> list[HostedStep]:
+    content = content_of(ref, imagined or transition.after.get(ref) or {}, transition.after)
+    minors = releases_of(content.pool, transition.before)
+    # Whoever has a PerformanceProfile has a release that takes one.
+    minors = (content.profile and tuple(minor for minor in minors if minor in HOSTED_PROFILE)) or minors
+    return across(minors, lambda release: HostedStep(transition, content, release, imagined))
+
+
+def hosted_steps(transition: Transition) -> list[list[HostedStep]]:
+    """For each pool that the edits reach, a step for each release that it may run; the newest first."""
+    found = [_steps(transition, ref) for ref in pools_reached(transition)]
     # Pools that the repository does not mention may name these ConfigMaps.
-    for ref, old, new in transition.pairs("ConfigMap"):
-        if old and new and ref not in transition.before.root.derived(users):
+    for ref, old, new in transition.pairs("ConfigMap") if "NodePool" in transition.before.unknown else ():
+        if old and new and ref not in transition.before.derived(users):
             lists = {name: [{"name": ref.name}] for name, key in LISTS.items() if key in mapping(new, "data")}
-            pool = {"spec": lists}
-            yield from _impact(transition, Ref("NodePool", ref.namespace, ANY_POOL), pool, pool, unknown)
-
-
-def _impact(
-    transition: Transition, ref: Ref, old: Object, new: Object, unknown: str | None
-) -> Iterator[Impact]:
-    before, after = content_of(ref, old, transition.before), content_of(ref, new, transition.after)
-    outcomes = [*_tuning_outcomes(before, after, transition.before), *_config_outcomes(before, after)]
-    if not outcomes:
-        return
-    worst = max((outcome.rolls, outcome.certain) for outcome in outcomes)
-    rolls, certain = worst
-    reason = "; ".join(dict.fromkeys(o.reason for o in outcomes if (o.rolls, o.certain) == worst))
-    effect = (Effect.REBOOT if in_place(new) else Effect.REPLACE) if rolls else Effect.RETUNE
-    if unknown:
-        unseen = f"size and upgrade type unknown: {unknown}" if rolls else f"size unknown: {unknown}"
-        yield Impact(ref, effect, reason, certain=False, notes=(unseen,))
-        return
-    untouched = rolls and dig(new, "spec", "platform", "type") == "None"
-    notes = (*_notes(new, rolls), *(["platform None: HyperShift may touch no node"] if untouched else []))
-    yield Impact(ref, effect, reason, node_count(new), certain=certain and not untouched, notes=notes)
-
-
-def boot_of(content: Content) -> compare.Boot:
-    tuning = content.tuning
-    rules = [rule for rule in tuning.rules if rule.match is None and rule.tuned != "default"]
-    return compare.boot(tuning, rules, [tuning.contenders(content.site)])
-
-
-def generated_config(content: Content) -> Ref:
-    hosted = str(dig(content.pool, "spec", "clusterName")).replace(".", "-")
-    return Ref("GeneratedConfig", f"{content.ref.namespace}-{hosted}", f"nto-mc-{content.ref.name}")
-
-
-def _tuning_outcomes(before: Content, after: Content, state: ClusterState) -> Iterator[_Outcome]:
-    if found := performance.outcome(before.profile, after.profile):
-        yield _Outcome(*found)
-    was, will = before.tuning, after.tuning
-    if retuned := compare.retune(
-        was, was.contenders(before.site), will, will.contenders(after.site), hosted=True
-    ):
-        yield _Outcome(False, retuned.reason, retuned.certain)
-    if outside := compare.beyond_known_rules(was, will):
-        yield _Outcome(*outside, certain=False)
-
-    unread = before.unread["tuningConfig"] ^ after.unread["tuningConfig"]
-    known = "GeneratedConfig" not in state.unknown
-    generated = state.get(generated_config(before))
-    stored = dig(generated, "kernelArguments")
-    # With a broken reference, HyperShift left the last valid tuning in place. Nothing says what that was.
-    broken = unread & before.unread["tuningConfig"] and "ConfigMap" not in state.unknown
-    old, new = compare.Boot(ruled=True) if broken else boot_of(before), boot_of(after)
-    if rolled := compare.reboot(old, new, stored, known=known):
-        yield _Outcome(True, rolled.reason, rolled.certain)
-    elif unread and not known:
-        yield _Outcome(True, f"the content of ConfigMap {listed(sorted(unread))} is not known", False)
-    elif not old.ruled or new.ruled or in_place(after.pool):
-        # In place, nodes act on the rendered difference, and an emptied config makes none.
-        return
-    elif generated is not None:
-        yield _Outcome(
-            True, f"the pool's last rule goes, and with it the emptied {generated_config(before).name}"
-        )
-    elif not known:
-        reason = "the pool's last rule goes, which rolls it if it ever had kernel arguments"
-        yield _Outcome(True, f"{reason} ({state.unknown['GeneratedConfig']})", False)
-
-
-def _config_outcomes(before: Content, after: Content) -> Iterator[_Outcome]:
-    if unread := before.unread["config"] ^ after.unread["config"]:
-        yield _Outcome(True, f"the content of ConfigMap {listed(sorted(unread))} is not known", False)
-    if sorted(before.hashes) == sorted(after.hashes):
-        return
-    olds, news = ([manifest for manifest, _ in side.configs] for side in (before, after))
-    both = set(before.hashes).intersection(after.hashes)
-    pairs = (pair for side in (after, before) for pair in zip(side.configs, side.hashes, strict=True))
-    changed = [manifest for (manifest, _), digest in pairs if digest not in both]
-    names = dict.fromkeys(f"{m.get('kind')} {dig(m, 'metadata', 'name')}" for m in changed)
-    reason = f"spec.config changes {listed(names) or 'how often a document is named'}"
-    was, will = (
-        rendering.render(m for m in side if m.get("kind") == "MachineConfig") for side in (olds, news)
-    )
-    # In place, a node acts on the rendered difference, by the built-in rules alone.
-    found = rendering.action(was, will, {})
-    kinds = {str(m.get("kind")) for m in changed}
-    if not in_place(after.pool) or kinds - {"MachineConfig", *REGISTRY_KINDS}:
-        yield _Outcome(True, f"{reason}: {found.reason}" if found and found.effect.disruptive else reason)
-    elif found:
-        yield _Outcome(found.effect.disruptive, found.reason)
-    elif kinds.intersection(REGISTRY_KINDS):
-        yield _Outcome(False, f"{reason} without a reboot; may drain")
-
-
-def stands_still(pool: Object | None) -> str | None:
-    """Why no node of this pool will roll by itself, if that is so."""
-    if (until := dig(pool, "spec", "pausedUntil")) not in (None, "", "false"):
-        return "the pool is paused" + ("" if until == "true" else f" until {until}")
-    if not in_place(pool) and dig(pool, "spec", "management", "replace", "strategy") == "OnDelete":
-        return "OnDelete: each node is replaced only when someone deletes its Machine"
-    return None
-
-
-def _notes(pool: Object, rolls: bool) -> Iterator[str]:
-    count = node_count(pool)
-    if scaling := mapping(pool, "spec", "autoScaling"):
-        yield f"autoscaled between {scaling.get('min')} and {scaling.get('max')}"
-    if count == 0:
-        yield "the pool has no nodes now"
-    elif not rolls:
-        if dig(pool, "spec", "pausedUntil") not in (None, "", "false"):
-            yield "the pool is paused, but Tuned edits still go live"
-    elif why := stands_still(pool):
-        yield why
-    elif in_place(pool):
-        amount = mapping(pool, "spec", "management", "inPlace").get("maxUnavailable", 1)
-        yield f"in place, {max(1, scaled(amount, dig(pool, 'spec', 'replicas') or 0))} at a time"
-    else:
-        pace = mapping(pool, "spec", "management", "replace", "rollingUpdate")
-        surge = scaled(pace.get("maxSurge", 1), count or 0, up=True)
-        yield f"surge {surge}, unavailable {scaled(pace.get('maxUnavailable', 0), count or 0)}"
-
-
-def group_keys(ref: Ref, transition: Transition) -> Iterator[Hashable]:
-    """One list of one pool changes in one go. Its tuning and its config are independent."""
-    if ref.kind == "NodePool":
-        old, new = transition.before.get(ref), transition.after.get(ref)
-        yield from ((ref, name) for name in LISTS if named(ref, old, name) != named(ref, new, name))
-        return
-    now, later = (state.derived(users).get(ref, []) for state in (transition.before, transition.after))
-    # A ConfigMap that is pruned follows its pools, and one that nobody names yet can lead several.
-    if transition.edits[ref] is not None and (now or len(later) == 1):
-        for pool in {*now, *later}:
-            for version in transition.versions(pool):
-                yield from ((pool, name) for name in LISTS if ref in named(pool, version, name))
+            found.append(_steps(transition, Ref("NodePool", ref.namespace, ANY_POOL), {"spec": lists}))
+    return found

@@ -1,9 +1,11 @@
 """How far a NodePool has come. See HyperShift's controllers/nodepool/conditions.go."""
 
+from datetime import datetime
+
 from gitsync.model.objects import Object, annotations, conditions, dig
 from gitsync.model.record import TrackedRollout
 from gitsync.nodes.hosted.content import PREFIX
-from gitsync.nodes.hosted.effects import node_count, stands_still
+from gitsync.nodes.hosted.pool import node_count, stands_still
 from gitsync.nodes.seen import Seen, State, is_false, is_true, quoted
 
 _VALID = ("ValidTuningConfig", "ValidMachineConfig", "ValidGeneratedPayload")
@@ -17,24 +19,28 @@ def marker(pool: Object | None) -> str:
     return str(annotations(pool).get(f"{PREFIX}nodePoolCurrentConfig", ""))
 
 
-def rolling(pool: Object | None) -> bool:
+def rolling(pool: Object | None, now: datetime) -> bool:
     found = conditions(pool)
-    return any(is_true(found.get(name)) for name in _UPDATING) and not stands_still(pool)
+    return any(is_true(found.get(name)) for name in _UPDATING) and not stands_still(pool, now)
 
 
 def failure(pool: Object | None) -> str | None:
     found = conditions(pool)
-    failed = [found[name] for name in _VALID if is_false(found.get(name))]
+    failed = [
+        found[name]
+        for name in _VALID
+        if is_false(found.get(name)) and found[name].get("reason") != "NotFound"
+    ]
     if dig(found.get("UpdatingConfig"), "reason") == "InplaceUpgradeFailed":
         failed.append(found["UpdatingConfig"])
     return quoted(failed[0]) if failed else None
 
 
-def observe(watch: TrackedRollout, pool: Object) -> Seen:
+def observe(watch: TrackedRollout, pool: Object, now: datetime) -> Seen:
     found = conditions(pool)
     if node_count(pool) == 0:
         return Seen(State.STANDING, "the pool has no nodes")
-    if watch.effect.disruptive and (why := stands_still(pool)):
+    if watch.effect.disruptive and (why := stands_still(pool, now)):
         return Seen(State.STANDING, why)
     if watch.effect.disruptive and is_true(found.get("UpdatingConfig")):
         return Seen(State.ROLLING, quoted(found["UpdatingConfig"]))

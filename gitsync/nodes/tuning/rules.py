@@ -1,18 +1,15 @@
 """Which recommend rule wins on a node. See the Node Tuning Operator's pkg/operator/profilecalculator.go."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from gitsync.kinds.schema import without_nulls
-from gitsync.kinds.tuned.text_checks import excess
-from gitsync.model.objects import Object, annotations, dig, fingerprint, mapping, mappings
+from gitsync.model.objects import Object, annotations, dig, mapping, mappings
 from gitsync.nodes.topology import NODE_ROLE
-from gitsync.tuned.includes import includes
-from gitsync.tuned.ini import parse_profile
+from gitsync.tuned.host import UNKNOWN_HOST, Host, depends_on_host
+from gitsync.tuned.limits import excess
 from gitsync.tuned.merge import Resolved, resolve
-from gitsync.tuned.stock import STOCK
 
 NAMESPACE = "openshift-cluster-node-tuning-operator"
 DEFAULT_PROFILE = "openshift-node"
@@ -60,7 +57,7 @@ class Rule:
     profile: str
     match: tuple[Term, ...] | None
     config_labels: tuple[tuple[str, str], ...] | None
-    operand: str = ""
+    operand: str = ""  # the settings that take a restart of TuneD, where they are not the default
     deferred: str = ""
 
 
@@ -133,32 +130,30 @@ class Tuning:
     conflicts: set[str] = field(default_factory=set)
     opaque: frozenset[str] = frozenset()
     open: bool = False
-    _resolved: dict[str, Resolved] = field(default_factory=dict)
+    first: str = ""  # the name of the first Tuned
+    _resolved: dict[tuple[str, Host], Resolved] = field(default_factory=dict)
 
     @cached_property
-    def _usable(self) -> dict[str, str]:
+    def _usable(self) -> tuple[dict[str, str], frozenset[str]]:
         """A profile that is too large to analyse counts as one whose text is not known."""
-        return {name: text for name, text in self.profiles.items() if not excess(text)}
+        usable = {name: text for name, text in self.profiles.items() if not excess(text)}
+        return usable, self.opaque | self.profiles.keys() - usable.keys()
 
-    def resolved(self, name: str) -> Resolved:
-        if name not in self._resolved:
-            usable, opaque = self._usable, self.opaque | self.profiles.keys() - self._usable.keys()
-            found = resolve(name, usable, opaque)
-            if self.open and found.missing:
-                found = resolve(name, usable, opaque | {name for name, _ in found.missing})
-            self._resolved[name] = found
-        return self._resolved[name]
+    def resolved(self, name: str, host: Host = UNKNOWN_HOST) -> Resolved:
+        """Without a `host`, the chain has every profile that some machine may load."""
+        if (name, host) not in self._resolved:
+            found = self.resolved(name) if any(host) else None
+            if found is None or any(depends_on_host(link, text) for link, text in found.chain):
+                usable, opaque = self._usable
+                found = resolve(name, usable, opaque, host)
+                if self.open and found.missing:
+                    found = resolve(name, usable, opaque | {name for name, _ in found.missing}, host)
+            self._resolved[name, host] = found
+        return self._resolved[name, host]
 
-    def plain_chain(self, name: str) -> dict[str, str | None]:
-        """The profiles that are loaded whatever a node computes, with their texts."""
-        found: dict[str, str | None] = {}
-        pending = name.split()
-        while pending:
-            if (link := pending.pop()) not in found:
-                text = found[link] = self.profiles.get(link)
-                pending += [i.name for i in includes(parse_profile(text or "")) if not i.computed]
-                pending += [n for n in STOCK[link].includes if "${" not in n] if link in STOCK else []
-        return found
+    def including(self, texts: Mapping[str, str]) -> "Tuning":
+        """With more profiles, or other texts for some."""
+        return replace(self, profiles={**self.profiles, **texts}, _resolved={}) if texts else self
 
     def contenders(self, site: Site) -> tuple[Hit, ...]:
         """Each rule that may win, in order, up to the first that is sure to."""
@@ -171,10 +166,14 @@ class Tuning:
         return tuple(found)
 
 
-def tuning_of(tuneds: Iterable[Object], opaque: Iterable[str] = (), *, open: bool = False) -> Tuning:
-    result = Tuning(opaque=frozenset(opaque), open=open)
+def tuning_of(tuneds: Iterable[Object], *, open: bool = False, suffix: str | None = None) -> Tuning:
+    """In a hosted cluster, the name of each Tuned but the first ends in `suffix`, which can reorder a tie."""
+    result = Tuning(open=open)
+    names: dict[str, str] = {}
     for tuned in tuneds:
         owner = str(dig(tuned, "metadata", "name"))
+        result.first = result.first or owner
+        names[owner] = owner.strip("()") + (suffix or "" if names else "")
         for index, item in enumerate(mappings(tuned, "spec", "profile")):
             name, text = item.get("name"), item.get("data")
             if isinstance(name, str) and isinstance(text, str):
@@ -183,14 +182,21 @@ def tuning_of(tuneds: Iterable[Object], opaque: Iterable[str] = (), *, open: boo
                     result.conflicts.add(name)
         for index, item in enumerate(mappings(tuned, "spec", "recommend")):
             if isinstance(item.get("profile"), str) and isinstance(item.get("priority"), int):
-                result.rules.append(_rule(tuned, owner, index, item))
-    result.rules.sort(key=lambda rule: (rule.priority, rule.tuned, rule.index))
+                rule = _rule(tuned, owner, index, item)
+                # HyperShift writes a Tuned anew, without an empty match and without its annotations.
+                result.rules.append(
+                    rule if suffix is None else replace(rule, match=rule.match or None, deferred="")
+                )
+    result.rules.sort(key=lambda rule: (rule.priority, names[rule.tuned], rule.index))
     return result
 
 
 def _rule(tuned: Object, owner: str, index: int, item: Object) -> Rule:
     wanted = tuple(sorted((key, str(value)) for key, value in mapping(item, "machineConfigLabels").items()))
-    operand = {key: value for key, value in without_nulls(mapping(item, "operand")).items() if value}
+    restarting = {
+        "debug": bool(dig(item, "operand", "debug")),
+        "reapply_sysctl": dig(item, "operand", "tunedConfig", "reapply_sysctl") is False,
+    }
     return Rule(
         item["priority"],
         owner,
@@ -198,6 +204,6 @@ def _rule(tuned: Object, owner: str, index: int, item: Object) -> Rule:
         item["profile"],
         None if item.get("match") is None else terms(item["match"]),
         None if item.get("machineConfigLabels") is None else wanted,
-        fingerprint(operand) if operand else "",
+        " ".join(name for name, unusual in restarting.items() if unusual),
         str(annotations(tuned).get(DEFERRED, "")),
     )

@@ -61,7 +61,7 @@ def _pools(group: list[Hit]) -> list[tuple[str, str]]:
 
 def impact_rows(found: list[Hit], most: int) -> list[ImpactRow]:
     """Rows beyond `most` are folded into one for each effect, so that no effect and no node is dropped."""
-    alike = _grouped(found, lambda impact: (impact.pool.kind, impact.reason, impact.notes))
+    alike = _grouped(found, lambda impact: (impact.pool.kind, impact.reason, impact.notes, impact.rounds))
     folded = _grouped(hit for group in alike[most:] for hit in group)
     return [_row(group) for group in alike[:most] + folded]
 
@@ -71,11 +71,17 @@ def _row(group: list[Hit]) -> ImpactRow:
     reasons = {impact.reason for _, impact in group}
     others = f" (and {counted(len(reasons) - 1, 'other reason')})" if len(reasons) > 1 else ""
     notes = [note for note in first.notes if all(note in impact.notes for _, impact in group)]
+    if (most := max((impact for _, impact in group), key=lambda impact: impact.rounds)).rounds > 1:
+        notes.insert(0, f"{rounds_of(most)}: {most.rounds_reason}")
     amount = counted(count, "node")
     if _uncounted(group):
         amount = f"{count}+ nodes" if count else "? nodes"
     label = first.effect if first.certain else f"may {first.effect}".replace("deferred", "defer")
     return ImpactRow(first.effect, label, amount, _who(group), first.reason + others, notes)
+
+
+def rounds_of(impact: Impact) -> str:
+    return f"up to {impact.rounds} {'reboots' if impact.effect is Effect.REBOOT else 'replacements'} each"
 
 
 def _who(group: list[Hit]) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import gitsync
-from gitsync.kinds.tuned.text_checks import MOST_INCLUDES, MOST_SETTINGS
 from gitsync.model import limits
+from gitsync.tuned.limits import MOST_INCLUDES, MOST_SETTINGS
 from tests.support.rulebook import EXAMPLES, PAGE, assert_judged, examples
 
 HEADINGS = re.findall(r"^### (.+)", PAGE, re.MULTILINE)

@@ -43,7 +43,7 @@ def test_each_rule_has_its_reason():
         m.tuned("a"),
     )
     (case,) = found.cases
-    assert [(rule.profile, rule.standing, rule.reason) for rule in case.rules if rule.priority != 30] == [
+    assert [(rule.profile, rule.result, rule.reason) for rule in case.rules if rule.priority != 30] == [
         ("pods", "may-win", "if its match holds: pod app"),
         ("pool", "loses", f"no pool of the node takes its machineConfigLabels {m.ROLE}=worker-rt"),
         ("zone", "loses", "its match fails: topology.kubernetes.io/zone=b"),
@@ -121,7 +121,7 @@ ZONED = m.config_map("a", m.tuned("a", match=[{"label": "zone"}]))
         (RT, [m.tuned("a", m.profile(include="${f:virt_check:a:b}"))], "the node computes an include of a"),
         (RT, [m.tuned("a", annotations={"tuned.openshift.io/deferred": "always"})], "defers changes"),
         (RT, [twin("x", "[main]\n"), twin("y", "[vm]\n")], "different texts"),
-        (RT, [PROFILE], "the text of openshift-node-performance-p is not at hand"),
+        (RT, [PROFILE], "only what it decides itself is listed"),
         (RT, [node()], "follows no pool"),
         (RT, [node(**{"kubernetes.io/os": "windows"})], "only Linux"),
         (WEB, [m.pool("web", ["gone"])], "ConfigMap gone in spec.tuningConfig is missing"),

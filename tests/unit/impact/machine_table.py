@@ -199,7 +199,7 @@ POOL_CONFIG = [
         "a KubeletConfig moves",
         [kubelet(for_pool("master"))],
         [kubelet(for_pool("worker-rt"))],
-        [reboot("master", MASTERS), *REBOOT],
+        REBOOT,  # the pool that it leaves keeps the generated config
     ),
     S(
         "a selector is respelled",
@@ -283,7 +283,7 @@ KATA = [
         "trap 13: a second custom pool",
         [],
         selecting({}),
-        [joins(RT + WORKERS)],
+        [joins(WORKERS)],  # a node in two custom pools is left as it is
         errors=("two-custom-pools",),
     ),
     S(
@@ -378,7 +378,7 @@ KATA = [
         "the new pool costs the other workers their arguments",
         [tuned("t", args("a"), role="worker")],
         [*A, tuned("t", args("a"), role="worker")],
-        [joins(ZONE_A), maybe(reboot("worker", ZONE_B))],
+        [joins(ZONE_A), reboot("worker", ZONE_B)],
         without=CUSTOM_POOL,
     ),
     S(
@@ -391,7 +391,7 @@ KATA = [
         "a join and a MachineConfig for the pool",
         A,
         [*BOTH, file(1, role="kata-oc")],
-        [reboot("kata-oc", WORKERS)],
+        [reboot("kata-oc", ZONE_A), joins(ZONE_B)],
         live=ON_A,
     ),
 ]
@@ -408,8 +408,8 @@ LATENCY = [
     S("Medium to Low", MEDIUM, LOW, SLOWER, says=("20s -> 1m", "2m -> 5m")),
     S("Medium to unset", MEDIUM, latency(None), SLOWER),
     S("unset to Default", [], DEFAULT, []),
-    S("trap 15: Default to Low", DEFAULT, LOW, SLOWER, says=("twice, by way of Medium",)),
-    S("trap 15: Low to Default", LOW, DEFAULT, SLOWER, says=("twice, by way of Medium",)),
+    S("trap 15: Default to Low", DEFAULT, LOW, SLOWER, says=("by way of Medium",)),
+    S("trap 15: Low to Default", LOW, DEFAULT, SLOWER, says=("by way of Medium",)),
     S("cgroup v2 renders as unset does", [], [node_config(cgroupMode="v2")], []),
     S("released", MEDIUM, [], []),
 ]
@@ -446,7 +446,14 @@ UNKNOWNS = [
         offline=True,
     ),
     S("offline: a file", [file(1)], [file(2)], [maybe(reboot("worker-rt"))], offline=True),
-    S("offline: a PerformanceProfile", [], [performance()], [maybe(reboot("worker-rt"))], offline=True),
+    S(
+        "offline: a PerformanceProfile",
+        [],
+        [performance()],
+        [maybe(reboot(name)) for name in ("master", "worker", "worker-rt")],
+        offline=True,
+        says=("4.15",),
+    ),
     S("offline: a KubeletConfig", [], [kubelet(for_pool("master"))], [maybe(reboot("master"))], offline=True),
     S("offline: Kata", A, B, [maybe(reboot("kata-oc"))], offline=True),
     S("offline: latency", DEFAULT, MEDIUM, [maybe(reboot("worker"))], offline=True),

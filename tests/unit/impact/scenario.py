@@ -136,7 +136,7 @@ def for_pool(name):
     return {"matchLabels": {f"pools.operator.machineconfiguration.openshift.io/{name}": ""}}
 
 
-def kubelet(selector, pods=250, **metadata):
+def kubelet(selector, pods=300, **metadata):
     spec = {"machineConfigPoolSelector": selector, "kubeletConfig": {"maxPods": pods}}
     return manifest(MCO, "KubeletConfig", "pods", spec=spec, **metadata)
 

@@ -2,7 +2,8 @@
 
 The expected answers are model-labelled: worked out from the operators' rules and source, never seen on real
 nodes. Where those only suggest an effect or leave its timing open, the tables follow gitsync in expecting it
-as uncertain. A name that starts with "trap" is a mistake that the rules invite.
+as uncertain. Where a recorded answer says otherwise, they follow that.
+A name that starts with "trap" is a mistake that the rules invite.
 """
 
 import pytest
@@ -37,11 +38,13 @@ def test_impact(name):
     hits = [Hit(each.effect.value, each.pool.short, each.count, each.nodes, each.certain) for each in impact]
     assert sorted(hits) == sorted(scenario.hits), impact
     assert all(each.reason for each in impact)
-    said = " ".join(text for each in impact for text in (each.reason, *each.notes))
+    said = " ".join(text for each in impact for text in (each.reason, each.rounds_reason, *each.notes))
     assert [words for words in scenario.says if words not in said] == [], said
     assert {finding.rule for finding in errors(plan.findings)} == set(scenario.errors)
     assert {finding.rule for finding in plan.findings} >= set(scenario.warns)
 
     if not scenario.offline:
         saved = draft(through_snapshot(live), scenario.after)
-        assert (saved.assessment.impact, saved.edits.keys()) == (impact, plan.edits.keys())
+        # A snapshot has no Profiles, so it cannot rule out that a node has an edit to catch up with.
+        rows = tuple(row for row in saved.assessment.impact if row in impact or "held back" not in row.reason)
+        assert (rows, saved.edits.keys()) == (impact, plan.edits.keys())

@@ -476,10 +476,11 @@ INCLUDES = [
         live=(rt(sysctl(include="${f:virt_check:base:openshift-node}")),),
     ),
     S(
-        "every node may include a provider's profile",
+        "the nodes of a cloud include its provider's profile",
         [],
         [library("provider-aws", "[sysctl]\nvm.swappiness=1\n")],
-        list(map(maybe, [retune("master", MASTERS), *NOT_MASTERS])),
+        [retune("worker-rt", RT)],
+        live=tuple(node(name, {}) | {"spec": {"providerID": "aws:///us-east-1a/i-0"}} for name in RT),
     ),
 ]
 
@@ -491,8 +492,8 @@ DEFERRAL = [
         "held arguments roll the pool after its next reboot",
         [rt(args("a"), annotations=ALWAYS)],
         [rt(args("b"), annotations=ALWAYS)],
-        [maybe(*REBOOT)],
-        says=("deferred",),
+        HELD,
+        says=("reboot the pool again",),
     ),
     S("update holds an edit", [rt(sysctl(1), annotations=UPDATE)], [rt(sysctl(2), annotations=UPDATE)], HELD),
     S("update applies a switch", [], [rt(sysctl(), annotations=UPDATE)], RETUNE),
@@ -509,7 +510,13 @@ DEFERRAL = [
         [CHILD, patched(library("base", sysctl(2)), {"metadata": {"annotations": ALWAYS}})],
         RETUNE,
     ),
-    S("removing a deferred Tuned is not deferred", [rt(args("a"), annotations=ALWAYS)], [], REBOOT),
+    S(
+        "removing a deferred Tuned is not deferred",
+        [rt(args("nosmt"), annotations=ALWAYS)],
+        [],
+        REBOOT,
+        live=(LEFT_OVER,),
+    ),
     S(
         "lifting a deferral releases held arguments",
         [rt(args("a"), annotations=ALWAYS)],
@@ -521,7 +528,7 @@ DEFERRAL = [
         "lifting a deferral that holds no arguments",
         [rt(args("nosmt"), annotations=ALWAYS)],
         [rt(args("nosmt"))],
-        [maybe(*RETUNE)],
+        [],
         live=(LEFT_OVER,),
     ),
 ]
@@ -544,12 +551,12 @@ PERFORMANCE = [
         [performance(globallyDisableIrqLoadBalancing=True)],
         RETUNE,
     ),
-    S("net may reboot", [FAST], [performance(net={"userLevelNetworking": True})], [maybe(*REBOOT)]),
+    S("net never reboots", [FAST], [performance(net={"userLevelNetworking": True})], RETUNE),
     S(
         "hardwareTuning is added",
         [FAST],
         [performance(hardwareTuning={"isolatedCpuFreq": 2, "reservedCpuFreq": 3})],
-        REBOOT,
+        [maybe(*REBOOT)],  # an Intel CPU may be in that P-state mode already
     ),
     S(
         "only a frequency changes",
@@ -560,7 +567,7 @@ PERFORMANCE = [
         "an annotation that feeds the kubelet",
         [FAST],
         [performance(annotations={"kubeletconfig.experimental": '{"maxPods": 9}'})],
-        [maybe(*REBOOT)],
+        REBOOT,
     ),
     S("moved to another pool", [FAST], [performance("master")], [reboot("master", MASTERS), *REBOOT]),
     S("a Tuned that builds on it keeps its arguments", [FAST], [FAST, rt(OVER_FAST, priority=19)], RETUNE),

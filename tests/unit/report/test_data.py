@@ -12,6 +12,7 @@ def test_a_sync():
     data = json.loads(render(replace(SYNC, findings=(ERROR,))))
     kata = {"kind": "KataConfig", "namespace": None, "name": "example"}
     reboot = {
+        "causes": [], "rounds": 1,
         "pool": "worker", "poolKind": "MachineConfigPool", "effect": "reboot", "certain": True, "count": 2,
         "nodes": ["worker-3", "worker-4"], "reason": "leave the Kata pool", "notes": [],
     }  # fmt: skip

@@ -32,3 +32,9 @@ def first_shared(these: Sequence[range], those: Sequence[range]) -> int | None:
             return span.start
         reached = span.stop
     return None
+
+
+def spelled_cpus(*texts: object) -> str:
+    """The union of some lists, in the one spelling that the operator gives it."""
+    spans = parse_cpus(",".join(text for text in texts if isinstance(text, str) and text)) or ()
+    return ",".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)

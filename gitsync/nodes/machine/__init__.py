@@ -1,0 +1,1 @@
+"""What the Machine Config Operator does: it generates MachineConfigs, merges them, and updates nodes."""

@@ -1,0 +1,1 @@
+"""What the Node Tuning Operator generates from a PerformanceProfile."""
