@@ -15,7 +15,7 @@ class Severity(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`rule` is a stable name that docs/rules.md lists. `cause` and `fix` have no full stop."""
+    """`rule` is a stable name from `rules.RULES`. `cause` and `fix` have no full stop."""
 
     severity: Severity
     rule: str

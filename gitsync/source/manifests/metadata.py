@@ -9,8 +9,9 @@ from gitsync.kinds.schema import METADATA
 from gitsync.model.config import Variable
 from gitsync.model.desired import ADOPT, MARK, SILENCE, VARS
 from gitsync.model.errors import InputError
-from gitsync.model.findings import Finding, did_you_mean
+from gitsync.model.findings import Finding, closest, did_you_mean
 from gitsync.model.objects import Object, Path, annotations
+from gitsync.model.rules import RULES
 from gitsync.source.config.reader import Node
 from gitsync.source.config.variables import read_variables
 from gitsync.source.manifests import names
@@ -89,6 +90,14 @@ def _annotation_fix(text: str) -> str | None:
     return "render it" if placeholder(text) == text else None
 
 
+def _check_silenced(rules: Iterable[str], path: Path, remarks: Remarks) -> None:
+    """A name that resembles no rule may be a newer gitsync's."""
+    for rule in sorted(rules):
+        if rule not in RULES and (likely := closest(rule, RULES)):
+            cause = f"{SILENCE} names {names.quoted(rule)}, which is no rule"
+            remarks.warning("unknown-instruction", cause, f"did you mean {likely!r}?", path)
+
+
 def _pairs(metadata: Object, field: str, check: Callable[[str], str | None], remarks: Remarks) -> Object:
     given = metadata.get(field)
     if not isinstance(given, dict):
@@ -111,6 +120,8 @@ def _pairs(metadata: Object, field: str, check: Callable[[str], str | None], rem
             if key == ADOPT and value not in ("true", "false"):
                 cause = f"{ADOPT} cannot be {names.quoted(value)}"
                 remarks.error("unknown-instruction", cause, 'write "true" or "false"', path)
+            elif key == SILENCE:
+                _check_silenced(silenced_rules({"metadata": metadata}), path, remarks)
         elif _OURS.match(key):
             known = (ADOPT, SILENCE, VARS)
             fix = did_you_mean(key, known, f"gitsync knows the annotations {', '.join(known)}")

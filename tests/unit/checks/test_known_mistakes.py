@@ -16,6 +16,7 @@ from tests.support.checking import (
     MCO,
     assert_finds,
     hosted,
+    ignition,
     kubelet,
     offline_findings,
     performance,
@@ -59,9 +60,6 @@ def as_node_pool(manifests):
 
 @pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: mistake["expect"][:60])
 def test_a_mistake_and_its_correction(mistake):
-    if "kernel arguments under spec.config" in mistake["expect"]:
-        assert_finds(offline_findings(*hosted(*mistake["wrong"])), "warning unreconcilable: only a new node")
-        return
     ways = [cluster_findings]
     if not mistake["expect"].startswith("With a cluster"):
         ways += [offline_findings, lambda *manifests: offline_findings(*as_node_pool(manifests))]
@@ -69,6 +67,11 @@ def test_a_mistake_and_its_correction(mistake):
         found = findings_of(*mistake["wrong"])
         assert errors(found) if "error" in mistake["expect"] else found
         assert list(findings_of(*mistake["right"])) == []
+
+
+def test_ignitions_own_kernel_arguments_in_a_node_pool():
+    obj = ignition("3.4.0", kernelArguments={"shouldExist": ["nosmt"]})
+    assert_finds(offline_findings(*hosted(obj)), "warning unreconcilable: only a new node")
 
 
 def even(isolated="1-15", **spec):

@@ -1,4 +1,4 @@
-"""docs/rules.md names every rule and no other, and its examples do what it says."""
+"""The source, the registry and docs/rules.md name the same rules, and the page's examples do what it says."""
 
 import ast
 import re
@@ -8,7 +8,9 @@ import pytest
 
 import gitsync
 from gitsync.model import limits
+from gitsync.model.rules import RULES, SECTIONS
 from gitsync.tuned.limits import MOST_INCLUDES, MOST_SETTINGS
+from tests.support import manifests as m
 from tests.support.rulebook import EXAMPLES, PAGE, assert_judged, examples
 
 HEADINGS = re.findall(r"^### (.+)", PAGE, re.MULTILINE)
@@ -41,11 +43,32 @@ def rules_in_source():
     return {text for text in texts if re.fullmatch(r"[a-z][a-z0-9-]*", text)}
 
 
-def test_the_page_lists_each_rule_of_the_source_and_no_other():
-    listed, in_source = {*HEADINGS, *ROWS}, rules_in_source()
-    assert sorted(in_source - listed) == [], "add these to docs/rules.md"
-    assert sorted(listed - in_source) == [], "remove these from docs/rules.md"
-    assert len(listed) == len(HEADINGS) + len(ROWS)
+def test_the_registry_has_each_rule_of_the_source_once_and_no_other():
+    in_source = rules_in_source()
+    assert sorted(in_source - RULES.keys()) == [], "add these to gitsync/model/rules.py and docs/rules.md"
+    assert sorted(RULES.keys() - in_source) == [], "remove these from gitsync/model/rules.py"
+    assert sum(map(len, SECTIONS.values())) == len(RULES)
+
+
+def test_the_page_has_each_rule_in_its_section():
+    parts = (part.partition("\n") for part in PAGE.split("\n## ")[1:])
+    entry = re.compile(r"^(?:### |\| `)([a-z0-9-]+)(?:$|` \|)", re.MULTILINE)
+    on_page = [(name, section) for section, _, text in parts for name in entry.findall(text)]
+    assert sorted(on_page) == sorted(RULES.items())
+
+
+def test_the_contents_lead_to_every_section():
+    contents = PAGE.partition("\n## ")[0]
+    assert [section for section in SECTIONS if f"[{section}](#" not in contents] == []
+
+
+def test_a_misspelt_rule_is_not_silenced_silently(offline):
+    offline.write(
+        "a.yaml", m.tuned("t", annotations={"gitsync/ignore-warnings": "never-win, from-the-future"})
+    )
+    [finding] = offline.run("validate", "-o", "json").json["findings"]
+    assert (finding["severity"], finding["rule"]) == ("warning", "unknown-instruction")
+    assert finding["message"].endswith("did you mean 'never-wins'?")
 
 
 def test_each_heading_has_a_severity_and_an_example():
