@@ -90,6 +90,7 @@ def check_pool(members: Sequence[Member], *, complete: bool) -> Iterator[Finding
     for where, stated in files.items():
         if len(stated) > 1:
             yield from _check_rivals(where, stated)
+            yield from _check_owner(where, stated)
         yield from _check_source(where, stated, complete)
         folder = where
         while folder := folder.rpartition("/")[0]:
@@ -124,6 +125,17 @@ def _check_rivals(where: str, stated: list[Written]) -> Iterator[Finding]:
             yield from loser.member.blame(
                 Severity.WARNING, "overridden", cause, "state it in one place", loser.path
             )
+
+
+def _check_owner(where: str, stated: list[Written]) -> Iterator[Finding]:
+    """The merge goes field by field, so a later name does not replace an earlier id."""
+    for field in ("user", "group"):
+        named = [each for each in stated if dig(each.entry, field, "name") is not None]
+        numbered = [each for each in stated if dig(each.entry, field, "id") is not None]
+        if named and numbered and named[-1] is not numbered[-1] and named[-1].entry[field]["name"]:
+            by_name, by_id = named[-1].member.name, numbered[-1].member.name
+            cause = f"the {field} of {where} would have a name from {by_name} and an id from {by_id}"
+            yield from _either(named[-1], numbered[-1], "bad-ignition", cause, "state it one way in both")
 
 
 def _differ(one: Written, other: Written) -> bool:

@@ -75,6 +75,7 @@ ALONE = [
     (m.machine_config("m", extensions=["wasm"]), "warning bad-extension: older releases"),
 ]
 TOGETHER = [
+    ([files(file(user={"id": 0}), name="a"), files(file(user={"name": "root"}))], BAD + "an id from a"),
     ([files(file(), name="a"), files(file(encoded(b"a")), name="b")], None),
     ([files(file(), name="a"), files({"path": "/etc/a", "mode": 384}, name="b")], None),
     (
