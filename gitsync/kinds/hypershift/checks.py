@@ -86,7 +86,6 @@ def check_all(context: CheckContext) -> Iterator[Finding]:
     checked = set()
     for ref in sorted(pools):
         pool = context.state.get(ref) or {}
-        yield from _check_swap(ref, pool, context)
         # Pools with the same lists have the same mistakes.
         lists = tuple(tuple(named(ref, pool, name)) for name in LISTS)
         if lists not in checked:
@@ -152,26 +151,10 @@ def _check_content(content: Content, context: CheckContext) -> Iterator[Finding]
             yield from _blamed(
                 content, source, "tuningConfig", context, "repeated-tuned", cause, "rename one"
             )
-    for source in _kubelet_sources(content)[0 if content.profiles else 1 :]:
+    kubelets = [source for manifest, source in content.configs if manifest.get("kind") == "KubeletConfig"]
+    for source in kubelets[0 if content.profiles else 1 :]:
         cause = "would have two KubeletConfigs (a PerformanceProfile generates one)"
         yield from _blamed(content, source, "config", context, "two-kubelet-configs", cause, "merge them")
-
-
-def _check_swap(ref: Ref, pool: Object, context: CheckContext) -> Iterator[Finding]:
-    """HyperShift counts a PerformanceProfile's KubeletConfig before it would withdraw the profile."""
-    before, sources = context.transition.before, named(ref, pool, "config")
-    if not (old := before.get(ref)) or context.transition.edits.keys().isdisjoint((ref, *sources)):
-        return
-    if sources and (had := content_of(ref, old, before)).profiles and not _kubelet_sources(had):
-        content = content_of(ref, pool, context.state)
-        for source in [] if content.profiles else _kubelet_sources(content)[:1]:
-            cause = "would get a KubeletConfig while it has its PerformanceProfile's, and stop reconciling"
-            fix = "remove the profile first, and add this once that has rolled out"
-            yield from _blamed(content, source, "config", context, "two-kubelet-configs", cause, fix)
-
-
-def _kubelet_sources(content: Content) -> list[Ref]:
-    return [source for manifest, source in content.configs if manifest.get("kind") == "KubeletConfig"]
 
 
 def _check_machine_configs(content: Content, context: CheckContext) -> Iterator[Finding]:
