@@ -70,13 +70,11 @@ def _trim_version(version: Object) -> Object:
 
 _POOL_FIELDS = (
     *(f"spec.{name}" for name in ("nodeSelector", "machineConfigSelector", "paused", "maxUnavailable")),
-    *(
-        f"status.{name}"
-        for name in ("conditions", "observedGeneration", "machineCount", "updatedMachineCount")
-    ),
+    *(f"status.{name}" for name in ("conditions", "observedGeneration", "machineCount")),
+    *(f"status.{name}MachineCount" for name in ("updated", "ready", "degraded")),
     "spec.configuration",
     "status.configuration",
-    "metadata.generation",
+    *(f"metadata.{name}" for name in ("generation", "uid", "resourceVersion", "annotations")),
 )
 
 RESOURCES: dict[str, Resource] = {
