@@ -78,7 +78,7 @@ def state_of(live: LiveState, release: str | None = None) -> ClusterState:
         if live.displaced
         else live.objects
     )
-    state = ClusterState(objects, unknown, _versions(live, release), live.time)
+    state = ClusterState(objects, unknown, _versions(live, release), live.time, live.hosted)
     return state.edited({ref: live.objects[ref] for ref in live.displaced}) if live.displaced else state
 
 

@@ -11,6 +11,14 @@ SNAPSHOT_KIND = "GitsyncSnapshot"
 
 
 @dataclass(frozen=True)
+class HostedView:
+    """The Nodes and Profiles inside a hosted cluster. With a `problem` they are unknown, not absent."""
+
+    objects: Mapping[Ref, Object] = field(default_factory=dict)
+    problem: str = ""
+
+
+@dataclass(frozen=True)
 class LiveState:
     """A kind is in `read`, or in `unknown` with the reason, or was not needed. A failed read is not absence.
 
@@ -30,3 +38,5 @@ class LiveState:
     # Where the base of a Git diff stands in `objects` for something else: what the cluster really has.
     displaced: Mapping[Ref, Object | None] = field(default_factory=dict)
     digested: bool = False  # a snapshot: embedded files are there as digests only
+    # By "namespace/HostedCluster". One that gitsync has no access to, or had no need to read, has no entry.
+    hosted: Mapping[str, HostedView] = field(default_factory=dict)

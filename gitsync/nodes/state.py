@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 
 from gitsync.model.desired import Desired
-from gitsync.model.live import LiveState
+from gitsync.model.live import HostedView, LiveState
 from gitsync.model.objects import Object, Ref
 from gitsync.nodes import releases
 
@@ -47,8 +47,10 @@ class ClusterState(_Deriving):
         unknown: Mapping[str, str],
         versions: Versions = _ANY_VERSION,
         time: datetime = _LONG_AGO,
+        hosted: Mapping[str, HostedView] | None = None,
     ) -> None:
         self.unknown, self.versions, self.time = unknown, versions, time
+        self.hosted = hosted or {}
         self._objects = objects
         self.parent: ClusterState | None = None
         self.edits: Edits = {}
@@ -56,7 +58,7 @@ class ClusterState(_Deriving):
 
     def edited(self, edits: Edits) -> "ClusterState":
         """This state with objects replaced or, for None, removed. It costs no more than the edits."""
-        child = ClusterState({}, self.unknown, self.versions, self.time)
+        child = ClusterState({}, self.unknown, self.versions, self.time, self.hosted)
         child.parent, child.edits = self, edits
         return child
 

@@ -6,6 +6,7 @@ from functools import cached_property, reduce
 from typing import Any
 
 from gitsync.model.objects import Object, Ref, dig, mapping, mappings
+from gitsync.nodes.hosted.access import POOL_LABEL, nodes_of
 from gitsync.nodes.hosted.documents import ConfigDocument, config_documents, hashed, manifests
 from gitsync.nodes.performance.tuned import generated_tuned
 from gitsync.nodes.state import ClusterState, Transition
@@ -55,6 +56,7 @@ class Content:
 
     ref: Ref
     pool: Object
+    nodes: dict[str, Object] = field(default_factory=dict)  # empty also where they cannot be seen
     tuneds: dict[str, tuple[Object, Ref]] = field(default_factory=dict)
     profiles: list[tuple[Object, Ref]] = field(default_factory=list)
     documents: list[tuple[ConfigDocument, Ref]] = field(default_factory=list)
@@ -77,7 +79,7 @@ class Content:
     def site(self) -> Site:
         """The management cluster cannot see hosted nodes, but knows the labels that they join with."""
         given = {
-            f"{PREFIX}nodePool": self.ref.name,
+            POOL_LABEL: self.ref.name,
             f"{NODE_ROLE}worker": "",
             "kubernetes.io/os": "linux",
             **mapping(self.pool, "spec", "nodeLabels"),
@@ -86,7 +88,7 @@ class Content:
 
     def tuning_with(self, generated: Object | None) -> Tuning:
         """`generated` is the Tuned of its PerformanceProfile."""
-        default = default_tuned(hosted=f"{NODE_ROLE}infra" not in self.site.labels)
+        default = default_tuned(hosted=not self.nodes and f"{NODE_ROLE}infra" not in self.site.labels)
         if "default" in self.tuneds:
             default["metadata"] = {"name": "(default)"}
         own = [tuned for tuned, _ in self.tuneds.values() if arrives(tuned)]
@@ -114,7 +116,7 @@ def _values(ref: Ref, pool: Object, state: ClusterState, name: str) -> Iterator[
 
 
 def content_of(ref: Ref, pool: Object, state: ClusterState) -> Content:
-    content = Content(ref, pool)
+    content = Content(ref, pool, nodes_of(ref, state) or {})
     for source, text in _values(ref, pool, state, "tuningConfig"):
         # Only the first document counts.
         first = next(iter(manifests(text) or ()), {}) if isinstance(text, str) else {}

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from gitsync.model.objects import Object, Ref, conditions, dig, mapping
+from gitsync.model.objects import Object, Ref, conditions, dig, labels, mapping
+from gitsync.nodes.hosted.access import POOL_LABEL
 from gitsync.nodes.hosted.content import Content, content_of, named
 from gitsync.nodes.hosted.documents import REGISTRY_KINDS
 from gitsync.nodes.hosted.pool import generated_config
@@ -26,11 +27,12 @@ from gitsync.nodes.performance import components
 from gitsync.nodes.performance.components import Components
 from gitsync.nodes.releases import Release
 from gitsync.nodes.state import ClusterState
-from gitsync.nodes.topology import CONFIG_ROLE, Topology, standard_pool
+from gitsync.nodes.topology import CONFIG_ROLE, Topology, host_of, standard_pool
 from gitsync.nodes.tuning import arguments
 from gitsync.nodes.tuning.arguments import Target, TunedArguments
-from gitsync.nodes.tuning.groups import NodeGroup, TunedNodes
+from gitsync.nodes.tuning.groups import NodeGroup, TunedNodes, grouped
 from gitsync.nodes.tuning.operand import Retuning, retunings
+from gitsync.nodes.tuning.rules import Tuning
 from gitsync.tuned.host import Host
 from gitsync.tuned.stock import generated_by
 
@@ -99,10 +101,22 @@ def _wanted(content: Content, release: Release) -> Components | None:
     return components.wanted(source, content.profile, _WORKERS, release, hosted=True)
 
 
+def _groups(content: Content, tuning: Tuning) -> list[NodeGroup]:
+    """Where no node can be seen, one without a name stands for any that joins the pool."""
+    if not content.nodes:
+        host = Host(dig(content.pool, "spec", "arch"))
+        return [NodeGroup([""], "worker", content.site, host, tuning.contenders(content.site))]
+    topology = Topology(
+        {"worker": {"spec": {"nodeSelector": {"matchLabels": {POOL_LABEL: content.ref.name}}}}},
+        {name: labels(node) for name, node in content.nodes.items()},
+        hosts={name: host_of(node) for name, node in content.nodes.items()},
+    )
+    return grouped(tuning, topology, hosted=True).groups
+
+
 def _tuned_nodes(content: Content, profile: Components | None) -> tuple[TunedNodes, Target]:
     tuning = content.tuning if not (profile and profile.stalled) else content.tuning_with(profile.tuned)
-    host = Host(dig(content.pool, "spec", "arch"))
-    groups = [NodeGroup([""], "worker", content.site, host, tuning.contenders(content.site))]
+    groups = _groups(content, tuning)
     rules = [rule for rule in tuning.rules if rule.match is None and rule.tuned != tuning.first]
     holder, name = generated_config(content.ref, content.pool), f"50-nto-{content.ref.name}"
     return TunedNodes(tuning, groups), Target(holder, name, tuning, groups, rules, frozenset(rules))
