@@ -32,6 +32,7 @@ def connect(context: Context, deadline: Deadline) -> "Forge":
 class Forge(ABC):
     _body_limit: int
     _edit_method: str
+    _superseded: str  # the forge's nearest state to "cancelled"
 
     def __init__(self, context: Context, api: Api, repository: str, comments: str) -> None:
         self._context, self._api, self._repository, self._comments = context, api, repository, comments
@@ -58,8 +59,10 @@ class Forge(ABC):
             fields["target_url"] = link
         self._api.retrying(lambda: self._post_status(sha, fields))
 
-    def supersede(self, sha: str, context: str) -> None:  # noqa: B027
-        """Settles a pending status that no pass will come back to, where leaving it would do harm."""
+    def supersede(self, sha: str, context: str, description: str) -> None:
+        """Settles a pending status that no pass will come back to, as neither a success nor a failure."""
+        fields = {"state": self._superseded, "context": context, "description": description}
+        self._api.retrying(lambda: self._post_status(sha, fields))
 
     def _job_url(self) -> str | None:
         return self._context.job_url
@@ -109,6 +112,7 @@ class Forge(ABC):
 class _GitHub(Forge):
     _body_limit = 65_536
     _edit_method = "PATCH"
+    _superseded = "error"
     _scheme = "Bearer"
     _rights = "the permissions `pull-requests: write` and `statuses: write`"
 
@@ -151,6 +155,7 @@ class _GitHub(Forge):
 class _Gitea(_GitHub):
     """Gitea has no known limit on a comment's length, so GitHub's serves."""
 
+    _superseded = "warning"
     _scheme = "token"
     _rights = "the scopes write:issue, write:repository and read:user"
 
@@ -189,6 +194,7 @@ class _Gitea(_GitHub):
 class _GitLab(Forge):
     _body_limit = 1_000_000
     _edit_method = "PUT"
+    _superseded = "canceled"
 
     def __init__(self, context: Context, deadline: Deadline) -> None:
         api = Api(context, deadline, {"PRIVATE-TOKEN": context.token}, "the api scope and the Developer role")
@@ -207,15 +213,6 @@ class _GitLab(Forge):
     def _link(self, comment: Object) -> str:
         project = f"{self._context.url.removesuffix('/api/v4')}/{self._context.repo}"
         return f"{project}/-/merge_requests/{self._context.pr}#note_{comment.get('id')}"
-
-    def supersede(self, sha: str, context: str) -> None:
-        """A pending status is a job, and keeps the commit's pipeline from finishing."""
-        fields = {
-            "state": "canceled",
-            "context": context,
-            "description": "a newer commit has taken its place",
-        }
-        self._api.retrying(lambda: self._post_status(sha, fields))
 
     def _post_status(self, sha: str, fields: Object) -> None:
         state = "failed" if fields["state"] == State.FAILURE else fields["state"]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from gitsync.model.notice import Outbox
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Effect, Result
 
@@ -40,6 +41,7 @@ class Pass:
     message: str = ""
     changes: tuple[str, ...] = ()
     more: int = 0
+    reverted: bool = False  # some pool is held at an earlier commit than `revision`
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,7 @@ class Record:
     blocking: int | None = None
     stuck: bool = False
     posted: str = ""  # the commit status last sent to the forge
+    outbox: Outbox = field(default=Outbox())
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """One cluster's part in a pass: its Lease, its writes and its record."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -14,8 +14,11 @@ from gitsync.diff.draft import Draft, Request
 from gitsync.model.desired import Commit
 from gitsync.model.errors import GitsyncError
 from gitsync.model.findings import Finding, Severity, errors
-from gitsync.model.plan import Plan, Result
+from gitsync.model.notice import Event, Notice, Outbox
+from gitsync.model.plan import Plan, Progress, Result
 from gitsync.model.record import Pass, Record
+from gitsync.notify.notifier import Notifier
+from gitsync.notify.outbox import queued
 from gitsync.rollout import bookkeeping, fleet, progress
 from gitsync.rollout.schedule import Schedule, next_step
 from gitsync.runtime.deadline import Deadline
@@ -25,7 +28,7 @@ from gitsync.sync.reading import read_cluster
 
 log = logging.getLogger(__name__)
 # Tells the forge how a commit fared in a cluster. Given what was last posted, returns what is now.
-Notifier = Callable[[str, Pass, str], str]
+StatusPoster = Callable[[str, Pass, Sequence[Progress], str], str]
 
 
 @dataclass
@@ -38,6 +41,7 @@ class ClusterRun:
     commit: Commit | None
     source: str
     deadline: Deadline
+    post_status: StatusPoster | None = None
     notifier: Notifier | None = None
     findings: list[Finding] = field(default_factory=list)
     draft: Draft | None = None
@@ -192,12 +196,26 @@ class ClusterRun:
             )
         before = self._unsaved or self.record or Record()
         record = bookkeeping.with_pass(before, entry, self._changes)
-        if self.notifier:
-            record = replace(record, posted=self.notifier(self.name, entry, record.posted))
+        if self.post_status:
+            posted = self.post_status(self.name, entry, self.plan.progress, record.posted)
+            record = replace(record, posted=posted)
+        stopped = self.deadline.stop.is_set()  # a pod that is told to stop is no news
+        if not stopped:
+            failure = Notice(
+                Event.FAILED, entry.revision or "", entry.revision, entry.message, "gitsync status"
+            )
+            notices = [failure] if result is Result.FAILED else []
+            record = replace(record, outbox=queued(record.outbox, notices, entry.time))
         self._save(record, deadline)
+
+        def save(outbox: Outbox) -> None:
+            self._save(replace(record, outbox=outbox), deadline)
+
         if result in (Result.FAILED, Result.HELD) and record.last != before.last:
             message = f"{entry.message} (commit {entry.revision or 'unknown'})"
             try:
                 self.writer.emit_event(None, "", f"Sync{result.capitalize()}", message, deadline)
             except GitsyncError as error:
                 log.warning("could not write an Event: %s", error.cause)
+        if self.notifier and not stopped:
+            self.notifier.deliver(self.name, record.outbox, save, deadline)

@@ -12,11 +12,12 @@ from gitsync.model.desired import Commit
 from gitsync.model.errors import GitsyncError, InputError
 from gitsync.model.findings import Finding, errors
 from gitsync.model.plan import Report, Result
+from gitsync.notify.notifier import Notifier
 from gitsync.rollout import fleet
 from gitsync.rollout.schedule import Schedule
 from gitsync.rollout.waves import Gate
 from gitsync.runtime.deadline import Deadline
-from gitsync.sync.cluster_run import ClusterRun, Notifier
+from gitsync.sync.cluster_run import ClusterRun, StatusPoster
 from gitsync.sync.clusters import Clusters, concurrently
 from gitsync.sync.preview import offline_findings
 from gitsync.sync.sources import GitSource, Loaded
@@ -36,7 +37,8 @@ class Syncer:
     strict: bool = False
     allow_empty: bool = False
     dry_run: bool = False
-    notifier: Callable[[Deadline], Notifier] | None = None
+    status_poster: Callable[[Deadline], StatusPoster] | None = None
+    notifier: Notifier | None = None
     # The last usable gitsync.yaml says where to report a commit that has none.
     _config: Config | None = None
 
@@ -53,7 +55,7 @@ class Syncer:
     def _members(
         self, chosen: Sequence[ClusterConfig], commit: Commit | None, deadline: Deadline
     ) -> list[ClusterRun]:
-        notifier = self.notifier(deadline) if self.notifier else None
+        post_status = self.status_poster(deadline) if self.status_poster else None
         return [
             ClusterRun(
                 c.name,
@@ -62,7 +64,8 @@ class Syncer:
                 commit,
                 str(self.source),
                 deadline,
-                notifier,
+                post_status,
+                self.notifier,
             )
             for c in chosen
         ]

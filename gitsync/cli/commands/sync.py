@@ -34,10 +34,10 @@ def _refresh(syncer: Syncer, settings: Namespace) -> None:
     syncer.source.settings = wiring.git_settings(settings)
     if (forge := wiring.forge_settings(settings)).token:
         from gitsync.forge.context import for_sync
-        from gitsync.sync.commit_status import notifier_for
+        from gitsync.sync.commit_status import poster_for
 
         context = for_sync(forge, syncer.source.settings.public_url)
-        syncer.notifier = partial(notifier_for, context, settings.name) if context else None
+        syncer.status_poster = partial(poster_for, context, settings.name) if context else None
 
 
 def _complaints(report: Report) -> list[str]:

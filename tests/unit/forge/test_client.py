@@ -12,7 +12,7 @@ from gitsync.model.errors import ForgeError, InputError, Stopped
 from gitsync.model.plan import Result
 from gitsync.model.record import Pass
 from gitsync.runtime.deadline import Deadline
-from gitsync.sync.commit_status import notifier_for
+from gitsync.sync.commit_status import poster_for
 from tests.support.certificates import as_strict_as_python_3_13, plain_authority
 from tests.support.forges import PULL, TOKEN, Gitea, GitHub, GitLab, serving
 from tests.support.tunnel import forward_proxy, resolve_to_loopback
@@ -232,14 +232,14 @@ def test_gitlab_names_the_role_that_a_protected_branch_needs():
         client(server).status(SHA, State.SUCCESS, "gitsync/prod", "")
 
 
-def test_only_gitlab_cancels_the_pending_status_of_an_older_commit(server):
-    post = notifier_for(Context(server.name, server.url, server.repo, TOKEN), "gitsync", Deadline())
+def test_the_pending_status_of_an_overtaken_commit_is_settled(server):
+    post = poster_for(Context(server.name, server.url, server.repo, TOKEN), "gitsync", Deadline())
     posted = ""
     for letter, result in [("a", Result.WAITING), ("b", Result.SYNCED), ("c", Result.SYNCED)]:
-        posted = post("prod", Pass(None, result, letter * 40), posted)
-    canceled = [("a", "canceled")] if server.name == "gitlab" else []
+        posted = post("prod", Pass(None, result, letter * 40), (), posted)
+    settled = ("a", "canceled" if server.name == "gitlab" else "error")
     states = [(status["sha"][0], status["state"]) for status in server.statuses]
-    assert states == [("a", "pending"), ("b", "success"), *canceled, ("c", "success")]
+    assert states == [("a", "pending"), ("b", "success"), settled, ("c", "success")]
 
 
 @pytest.mark.parametrize(
