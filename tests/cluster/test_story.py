@@ -60,7 +60,7 @@ def test_a_pull_request_is_reviewed_merged_and_applied(cluster, project, tmp_pat
         assert loop.passed(merge, "synced")["written"] == 1
         until(lambda: loop.metric("gitsync_deliveries_total", outcome="fetch"), "the delivery to be counted")
         assert "hugepages=8" in cluster.admin.get("ConfigMap", "clusters", "web")["data"]["tuning"]
-        assert states(repo, merge) == [("gitsync/default", "success", "applied")]
+        assert states(repo, merge) == [("gitsync/default", "pending", "rolling out to NodePool clusters/web")]
 
         cron = ("sync", "--repo", repo.url, "--forge", "gitea", "-o", "json")
         until(lambda: project.run(*cron).json["result"] == "synced", "another pass")
