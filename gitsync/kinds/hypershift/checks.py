@@ -14,6 +14,8 @@ from gitsync.model.findings import Finding, Severity, did_you_mean
 from gitsync.model.objects import Object, Ref, dig, mapping, mappings
 from gitsync.nodes.hosted.content import LISTS, Content, content_of, named, users
 from gitsync.nodes.hosted.documents import manifests
+from gitsync.nodes.machine.config import merge_order
+from gitsync.nodes.releases import Release
 from gitsync.nodes.state import CheckContext
 from gitsync.yaml.reader import Document, read_documents
 
@@ -172,7 +174,9 @@ def _check_machine_configs(content: Content, context: CheckContext) -> Iterator[
         for index, manifest in enumerate(manifests(text) or () if isinstance(text, str) else ()):
             if manifest.get("kind") == "MachineConfig":
                 inner = desired and _carried(desired, manifest, "config", index)
-                members.append(Member(str(dig(manifest, "metadata", "name")), "worker", manifest, inner))
+                members.append(Member(str(dig(manifest, "metadata", "name")), {}, manifest, inner))
+    # HyperShift gives them all one role.
+    members = merge_order(members, Release(max(context.transition.before.versions.hosted)))
     yield from check_pool(members, complete=False)
     if content.tuneds and (files := node_checks.file_settings(members)):
         for hit in content.tuning.contenders(content.site):

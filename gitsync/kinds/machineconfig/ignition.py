@@ -1,12 +1,11 @@
 """The files and units inside a MachineConfig: decoded for a diff, or reduced to digests for a snapshot."""
 
-import base64
 import zlib
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
-from urllib.parse import unquote_to_bytes
 
+from gitsync.kinds.machineconfig.data_url import decoded, payload
 from gitsync.kinds.views import Branch, Leaf, keyed, reshaped, without
 from gitsync.model.objects import Object, dig, fingerprint, mapping, mappings
 from gitsync.runtime import credentials
@@ -14,7 +13,6 @@ from gitsync.runtime.secrets import MASK
 
 # "digest:<of the meaning>:<of the exact text>" stands in for content that a snapshot leaves out.
 _DIGEST = "digest:"
-_LARGEST = 4 << 20
 _LARGEST_SHOWN = 256 << 10  # of a packed file
 
 
@@ -25,35 +23,17 @@ class _Content(NamedTuple):
     text: str | None = None
 
 
-def _payload(source: Any) -> bytes | None:
-    """The bytes of a `data:` URL; None for a remote or damaged one."""
-    if not isinstance(source, str) or not source.startswith("data:") or "," not in source:
-        return None
-    head, _, payload = source.partition(",")
+def _text(contents: Object) -> str | None:
+    """None for a remote, binary, huge or damaged file."""
+    found = decoded(contents)
     try:
-        data = unquote_to_bytes(payload)
-        return base64.b64decode(data) if head.endswith(";base64") else data
+        return found.data.decode() if found and found.whole else None
     except ValueError:
         return None
 
 
-def _decoded(contents: Object) -> str | None:
-    """The text of a `data:` URL; None for a remote, binary, huge or damaged one."""
-    if (data := _payload(contents.get("source") or "data:,")) is None:
-        return None
-    try:
-        if contents.get("compression") == "gzip":
-            unpacker = zlib.decompressobj(wbits=31)
-            data = unpacker.decompress(data, _LARGEST)
-            if not unpacker.eof:
-                return None
-        return data.decode()
-    except (ValueError, zlib.error):
-        return None
-
-
 def _read(contents: Object) -> _Content:
-    text = _decoded(contents)
+    text = _text(contents)
     stored = [contents.get("source"), contents.get("compression")]
     return _Content(fingerprint(stored if text is None else text), text)
 
@@ -77,14 +57,14 @@ def _content(contents: Object) -> _Content:
 def file_text(config: Any, path: str) -> str:
     """The text of one of a config's files; empty if there is none."""
     files = (file for file in mappings(config, "storage", "files") if file.get("path") == path)
-    return next((_decoded(mapping(file, "contents")) or "" for file in files), "")
+    return next((_text(mapping(file, "contents")) or "" for file in files), "")
 
 
 def unpacked_size(value: Any, room: int) -> int:
     """What the gzip sources anywhere in a config unpack to. Counting stops once that is more than `room`."""
     size = 0
     if isinstance(value, dict) and value.get("compression") == "gzip":
-        data, unpacker = _payload(value.get("source")) or b"", zlib.decompressobj(wbits=31)
+        data, unpacker = payload(value.get("source")) or b"", zlib.decompressobj(wbits=31)
         with suppress(zlib.error):
             while size <= room and (piece := unpacker.decompress(data, _LARGEST_SHOWN)):
                 size, data = size + len(piece), unpacker.unconsumed_tail
@@ -188,7 +168,7 @@ def credential_in(config: Any) -> str | None:
     """The first file, unit or user that looks as if it holds a credential."""
     for file in mappings(config, "storage", "files"):
         for contents in (mapping(file, "contents"), *mappings(file, "append")):
-            if credentials.secret_file(str(file.get("path")), _decoded(contents) or str(contents)):
+            if credentials.secret_file(str(file.get("path")), _text(contents) or str(contents)):
                 return f"file {file.get('path')}"
     for unit in mappings(config, "systemd", "units"):
         if any(

@@ -14,7 +14,7 @@ from gitsync.kinds.machineconfig.ignition_schema import VERSIONS, Version, schem
 from gitsync.kinds.machineconfig.source_checks import (
     AS_DATA_URL,
     REMOTE_SCHEMES,
-    decoded,
+    fails_to_unpack,
     scheme_of,
     source_problems,
     sysctls_of,
@@ -163,7 +163,7 @@ def _node_problems(node: Object, version: Version, path: Path) -> Iterator[Misma
         yield Mismatch(path, f"{spelled(path[-3:])} has no absolute path", "start its path with /")
     elif version >= (3, 0) and where != (clean := "/" + posixpath.normpath(where).lstrip("/")):
         yield Mismatch((*path, "path"), f"the path {where} is not in its simplest form", f"write {clean}")
-    if version < (3, 0) and not node.get("filesystem"):
+    if version < (3, 0) and where and not node.get("filesystem"):
         yield Mismatch(path, f"Ignition 2 needs a filesystem for {where}", "add filesystem: root")
     for name in ("user", "group"):
         if dig(node, name, "name") and dig(node, name, "id") is not None:
@@ -232,11 +232,7 @@ def _check_writable(desired: Desired, file: Object, version: Version, path: Path
     # The translation from Ignition 2 makes an absent source an empty one.
     if source == "" or (source is None and version < (3, 0) and not file.get("append")):
         yield desired.error("unwritable-file", f"the source of {where} is empty", "write data:,", here)
-    elif (
-        contents.get("compression") == "gzip"
-        and decoded(contents) is None
-        and decoded({"source": source}) is not None
-    ):
+    elif fails_to_unpack(contents):
         cause = f"{where} has compression: gzip, but its source does not unpack"
         yield desired.error("unwritable-file", cause, "compress it, or remove that line", here)
     if _READ_ONLY.match(where):

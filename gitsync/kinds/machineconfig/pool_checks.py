@@ -1,17 +1,19 @@
 """Mistakes among the MachineConfigs of one pool, which show only once the operator has merged them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitsync.kinds.go_json import as_decoded
+from gitsync.kinds.machineconfig.data_url import decoded
 from gitsync.kinds.machineconfig.ignition_checks import entries, unit_files
 from gitsync.kinds.machineconfig.ignition_schema import VERSIONS, schema_of
-from gitsync.kinds.machineconfig.source_checks import decoded
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Object, Path, dig, labels, mapping
+from gitsync.nodes.machine.config import merge_order
+from gitsync.nodes.releases import Release
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import ANY_POOL, CONFIG_ROLE, topologies
 
@@ -40,9 +42,13 @@ class Member:
     """One of a pool's MachineConfigs. `desired` is None for one that Git does not hold."""
 
     name: str
-    role: object
+    labels: Mapping[str, Any]
     manifest: Object
     desired: Desired | None
+
+    @property
+    def role(self) -> object:
+        return self.labels.get(CONFIG_ROLE)
 
     @cached_property
     def files(self) -> dict[str, Written]:
@@ -58,32 +64,33 @@ class Member:
 
 
 def members_by_pool(context: CheckContext) -> dict[str, list[Member]]:
-    """The MachineConfigs of each pool of a standalone cluster. Those that no pool takes are under ""."""
+    """Each standalone pool's MachineConfigs, in merge order. Those that no pool takes are under ""."""
     topology = context.transition.derived(topologies)[1]
     taking: dict[str, list[str]] = {}
     pools: dict[str, list[Member]] = {}
     for ref, config in context.state.all("MachineConfig").items():
         # A snapshot holds files as digests, so Git's manifest says more.
         desired, given = context.desired.get(ref), labels(config)
-        member = Member(ref.name, given.get(CONFIG_ROLE), desired.manifest if desired else config, desired)
+        member = Member(ref.name, given, desired.manifest if desired else config, desired)
         if (key := str(given)) not in taking:
             taking[key] = [pool for pool in topology.taking(given) if not pool.startswith(ANY_POOL)]
         for pool in taking[key] or [""]:
             pools.setdefault(pool, []).append(member)
-    return pools
+    release = Release(max(context.transition.before.versions.standalone))
+    return {pool: merge_order(members, release) for pool, members in pools.items()}
 
 
 def files_of(members: Sequence[Member]) -> dict[str, list[Written]]:
-    """Who states each path, in the order of the merge: the last one wins."""
+    """Who states each path. `members` are in merge order, so the last one wins."""
     found: dict[str, list[Written]] = {}
-    for member in sorted(members, key=lambda member: (member.role != "worker", member.name)):
+    for member in members:
         for where, written in member.files.items():
             found.setdefault(where, []).append(written)
     return found
 
 
 def check_pool(members: Sequence[Member], *, complete: bool) -> Iterator[Finding]:
-    """With `complete`, the operator's own MachineConfigs are among the members."""
+    """`members` are in merge order. With `complete`, the operator's own are among them."""
     if not any(member.desired for member in members):
         return
     files = files_of(members)
@@ -168,7 +175,7 @@ def _check_size(files: dict[str, list[Written]]) -> Iterator[Finding]:
 
 
 def _check_last_wins(members: Sequence[Member], field: str) -> Iterator[Finding]:
-    stated = [(m, dig(m.manifest, "spec", field)) for m in sorted(members, key=lambda member: member.name)]
+    stated = [(m, dig(m.manifest, "spec", field)) for m in members]
     # No config can take a special kernel back.
     stated = [(member, value) for member, value in stated if value and value != "default"]
     last = {str(member.role): (member, value) for member, value in stated}

@@ -3,12 +3,10 @@
 A source may hold a credential, so no message quotes it.
 """
 
-import base64
 import re
-import zlib
 from collections.abc import Iterator
-from urllib.parse import unquote_to_bytes
 
+from gitsync.kinds.machineconfig.data_url import decoded
 from gitsync.kinds.machineconfig.ignition_schema import Version
 from gitsync.kinds.schema import Mismatch, mismatches, one_of
 from gitsync.model.objects import Object, Path, dig, mapping
@@ -25,7 +23,6 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 REMOTE_SCHEMES = {**dict.fromkeys(("http", "https", "tftp", "s3"), (2, 0)), "gs": (3, 2), "arn": (3, 4)}
 _HASHES = {"sha512": ((2, 0), 128), "sha256": ((3, 1), 64)}
 _SYSCTL_FILE = re.compile(r"/etc/sysctl\.conf|/(etc|run)/sysctl\.d/[^/]+\.conf")
-_MOST_UNPACKED = 4 << 20
 AS_DATA_URL = "write data:, and then the text with URL escapes, or data:;base64, and then its base64"
 
 
@@ -68,26 +65,17 @@ def _url_problem(source: str, version: Version) -> tuple[str, str] | None:
     return None
 
 
+def fails_to_unpack(contents: Object) -> bool:
+    """Whether a sound data URL lacks the gzip stream that its `compression` promises."""
+    source = contents.get("source") or ""
+    return scheme_of(source) == "data" and not _url_problem(source, (3, 0)) and decoded(contents) is None
+
+
 def sysctls_of(where: str, file: Object) -> dict[str, str]:
     """What a file sets, if it is one of those that TuneD and systemd take sysctls from."""
     if not _SYSCTL_FILE.fullmatch(where):
         return {}
     from gitsync.kinds.sysctl_checks import settings_in
 
-    return settings_in((decoded(mapping(file, "contents")) or b"").decode(errors="replace"))
-
-
-def decoded(resource: Object) -> bytes | None:
-    """The first megabytes of what a data URL holds; None for another URL, or one that cannot be decoded."""
-    source = resource.get("source")
-    if not isinstance(source, str) or not (head := _HEAD.match(source)) or _url_problem(source, (3, 0)):
-        return None
-    data = (base64.b64decode if head[1] else unquote_to_bytes)(source[head.end() :])
-    if resource.get("compression") != "gzip":
-        return data
-    unpacker = zlib.decompressobj(wbits=31)
-    try:
-        data = unpacker.decompress(data, _MOST_UNPACKED)
-    except zlib.error:
-        return None
-    return data if unpacker.eof or len(data) == _MOST_UNPACKED else None
+    found = decoded(mapping(file, "contents"))
+    return settings_in(found.data.decode(errors="replace")) if found else {}

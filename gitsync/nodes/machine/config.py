@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from gitsync.model.objects import Object, Ref, annotations, labels, mapping
 from gitsync.nodes.machine import ignition
@@ -128,7 +128,22 @@ class PoolConfig:
         return [part for part in self.parts if key in part.ignition.get(section, ())]
 
 
+class Mergeable(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def labels(self) -> Mapping[str, Any]: ...
+
+
+M = TypeVar("M", bound=Mergeable)
+
+
+def merge_order(configs: Iterable[M], release: Release) -> list[M]:
+    """A pool's MachineConfigs as the operator merges them: the last one wins."""
+    by_name = sorted(configs, key=lambda config: config.name)
+    by_role = sorted(by_name, key=lambda config: config.labels.get(CONFIG_ROLE) != "worker")
+    return by_role if by_role != by_name and release.has(WORKER_MERGES_FIRST) else by_name
+
+
 def pool_config(parts: Iterable[ConfigPart], release: Release) -> PoolConfig:
-    by_name = sorted(parts, key=lambda part: part.name)
-    by_role = sorted(by_name, key=lambda part: part.labels.get(CONFIG_ROLE) != "worker")
-    return PoolConfig(tuple(by_role if by_role != by_name and release.has(WORKER_MERGES_FIRST) else by_name))
+    return PoolConfig(tuple(merge_order(parts, release)))
