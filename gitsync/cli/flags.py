@@ -96,6 +96,7 @@ CLUSTER = (
     Flag("cluster", "only these clusters of gitsync.yaml, with commas between", "NAME", _names),
     Flag("name", "the instance: its Lease, record and mark (default gitsync)", "NAME", _label, "gitsync"),
     Flag("state-namespace", "for the Lease and record (default: the pod's, else gitsync)", "NAME", _label),
+    Flag("hosted-secrets", "read hosted clusters with their HostedCluster's kubeconfig Secret"),
 )
 CHECKS = (
     Flag("strict", "treat warnings as errors"),

@@ -107,6 +107,7 @@ def clusters(settings: Namespace) -> Clusters:
         settings.cluster or (),
         getattr(settings, "shard", None),
         max(1, round(lease.total_seconds())) if lease else Clusters.lease_seconds,
+        settings.hosted_secrets,
     )
 
 

@@ -75,6 +75,12 @@ class Access:
         else:
             fix = "log in to the cluster or pass --kubeconfig; `gitsync sandbox` starts one to try things on"
             raise InputError(f"there is no kubeconfig at {files}", fix, rule="no-kubeconfig")
+        # A pod's own API server is an IP address, which NO_PROXY rarely covers.
+        return self._client_for(settings, headers, proxied=from_file)
+
+    def _client_for(self, settings: Any, headers: list[tuple[str, str]], *, proxied: bool) -> Client:
+        from kubernetes import client
+
         keep_secret(str(settings.api_key.get("BearerToken", "")).rpartition(" ")[2])
         # The client would resend a PUT or DELETE by itself, and wait without regard to our deadline.
         settings.retries = False
@@ -83,8 +89,7 @@ class Access:
             self._warn_unchecked(settings.host)
         context = route.take_tls(settings)
         try:
-            # A pod's own API server is an IP address, which NO_PROXY rarely covers.
-            if from_file:
+            if proxied:
                 route.choose_proxy(settings)
             api = client.ApiClient(settings)
         except (ValueError, ImportError):

@@ -151,7 +151,9 @@ class Connection:
             )
             sent = datetime.now(UTC)
             repeatable = urllib3.HTTPHeaderDict([*given.items(), *impersonation])
-            response = client.call_api(method, url, repeatable, body, _request_timeout=_TIMEOUTS).response
+            # A request that was abandoned must soon give its thread back.
+            timeouts = tuple(min(limit, deadline.remaining() + 1) for limit in _TIMEOUTS)
+            response = client.call_api(method, url, repeatable, body, _request_timeout=timeouts).response
             reply = _Reply(response.status, response.headers, _body(response, deadline, what))
         except Exception as error:
             # The client turns TLS failures into an ApiException of its own, without a status.

@@ -10,6 +10,7 @@ from typing import Any
 from gitsync.cluster import codec
 from gitsync.cluster.access import Access
 from gitsync.cluster.connection import Connection, path_of, ref_path
+from gitsync.cluster.hosted import HostedAccess, HostedReader
 from gitsync.cluster.lease import LEASES
 from gitsync.cluster.listing import list_objects
 from gitsync.cluster.stored import Stored
@@ -60,15 +61,17 @@ def _condensed(resource: Resource, obj: Object) -> Object:
 
 
 class Reader:
-    def __init__(self, access: Access, instance: Instance) -> None:
+    def __init__(self, access: Access, instance: Instance, hosted: HostedAccess | None = None) -> None:
         self.instance = instance
         self._connection = Connection(access)
+        self.hosted = HostedReader(self._connection, access, hosted or HostedAccess())
 
     def now(self) -> datetime:
         return self._connection.now()
 
     def close(self) -> None:
         self._connection.close()
+        self.hosted.close()
 
     def get(self, ref: Ref, deadline: Deadline) -> Object | None:
         found = self._connection.find(ref_path(ref), str(ref), deadline)

@@ -8,19 +8,27 @@ from datetime import datetime
 from gitsync.cluster import codec
 from gitsync.kinds.table import KINDS, RESOURCES
 from gitsync.model.errors import InputError
-from gitsync.model.live import SNAPSHOT_KIND, LiveState
+from gitsync.model.live import SNAPSHOT_KIND, HostedView, LiveState
 from gitsync.model.objects import Object, Ref
 from gitsync.model.record import Control, Instance, Record
 
 VERSION = 1
 
 
-def _saved(live: LiveState) -> Object:
-    objects = [
+def _saved_objects(objects: Mapping[Ref, Object]) -> list[Object]:
+    return [
         {"kind": ref.kind, **(KINDS[ref.kind].digested(obj) if ref.kind in KINDS else obj)}
-        for ref, obj in sorted(live.objects.items())
+        for ref, obj in sorted(objects.items())
         if ref.kind != "Profile"
     ]
+
+
+def _saved(live: LiveState) -> Object:
+    """A reader that does not know the key `hosted` takes the worst case, so it needs no new version."""
+    hosted = {
+        name: {"objects": _saved_objects(view.objects), "problem": view.problem}
+        for name, view in sorted(live.hosted.items())
+    }
     record = live.record and replace(live.record, history=(), last=None, watches=(), source="")
     return {
         "time": live.time.isoformat(),
@@ -32,7 +40,8 @@ def _saved(live: LiveState) -> Object:
         "record": json.loads(codec.to_json(record)) if record else None,
         "control": json.loads(codec.to_json(live.control)),
         "claimed": [[*ref, owner] for ref, owner in sorted(live.claimed.items())],
-        "objects": objects,
+        "objects": _saved_objects(live.objects),
+        **({"hosted": hosted} if hosted else {}),
     }
 
 
@@ -41,18 +50,22 @@ def dumps(clusters: Mapping[str, LiveState]) -> str:
     return json.dumps({"kind": SNAPSHOT_KIND, "version": VERSION, "clusters": saved}, indent=1) + "\n"
 
 
-def _restored(saved: Object) -> LiveState:
-    namespace, name = saved["instance"].split("/")
+def _restored_objects(saved: Object) -> dict[Ref, Object]:
     objects = {}
     for obj in saved["objects"]:
         if (kind := obj.pop("kind")) in RESOURCES:
             ref = Ref(kind, obj["metadata"].get("namespace", ""), obj["metadata"]["name"])
             objects[codec.from_json(Ref, json.dumps(ref))] = obj
+    return objects
+
+
+def _restored(saved: Object) -> LiveState:
+    namespace, name = saved["instance"].split("/")
     if (time := datetime.fromisoformat(saved["time"])).tzinfo is None:
         raise ValueError
     return LiveState(
         time,
-        objects,
+        _restored_objects(saved),
         frozenset(saved["read"]),
         frozenset(saved["missing"]),
         dict(saved["unknown"]),
@@ -62,6 +75,10 @@ def _restored(saved: Object) -> LiveState:
         codec.from_json(Control, json.dumps(saved["control"])),
         {Ref(*row[:3]): row[3] for row in saved["claimed"]},
         digested=True,
+        hosted={
+            cluster: HostedView(_restored_objects(view), str(view["problem"]))
+            for cluster, view in saved.get("hosted", {}).items()
+        },
     )
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from gitsync.model.objects import Ref, same
 from gitsync.model.plan import Effect, Impact
 from gitsync.nodes.hosted import effects as hosted
-from gitsync.nodes.hosted.pool import node_count
+from gitsync.nodes.hosted.access import nodes_of
 from gitsync.nodes.prediction import Prediction, worst_of
 from gitsync.nodes.standalone import model as standalone
 from gitsync.nodes.standalone.effects import standalone_steps
@@ -39,7 +39,8 @@ def _unmodelled(transition: Transition) -> Iterator[Impact]:
         reason, topology = f"gitsync does not know what a {ref.kind} does", transition.derived(topologies)[1]
         rows = [topology.impact(pool, Effect.REBOOT, reason, certain=False) for pool in topology.pools]
         for pool, obj in transition.before.all("NodePool").items():
-            rows.append(Impact(pool, Effect.REBOOT, reason, node_count(obj), certain=False))
+            nodes = tuple(nodes_of(pool, transition.before) or ())
+            rows.append(Impact(pool, Effect.REBOOT, reason, hosted.size(obj, nodes), nodes, certain=False))
         yield from (replace(row, causes=(ref,)) for row in rows)
 
 
@@ -55,24 +56,30 @@ def assess(transition: Transition) -> Assessment:
     return Assessment(rows, tuple(link for link in links if len(link) > 1), frozenset(loose))
 
 
+def _places(row: Impact) -> dict[object, str]:
+    """A name is unique only in its cluster, and a hosted node has one pool. A nameless pool is one node."""
+    scope = row.pool if row.pool.kind == "NodePool" else None
+    return {(scope, node): node for node in row.nodes} or {row.pool: ""}
+
+
 def merged(found: Iterable[Impact]) -> tuple[Impact, ...]:
-    """Each node once, under its worst effect and with every cause. A pool without names is one node."""
+    """Each node once, under its worst effect and with every cause."""
     result: list[Impact] = []
     taken: dict[object, int] = {}
     alike: dict[object, int] = {}
     for row in sorted(found, key=lambda i: (-i.effect.rank, not i.certain, -(i.count or 0), i.pool)):
-        places: tuple[object, ...] = row.nodes or (row.pool,)
+        places = _places(row)
         for index in {taken[place] for place in places if place in taken}:
             result[index] = _with_causes(result[index], row)
         if not (left := [place for place in places if place not in taken]):
             continue
-        nodes = tuple(node for node in row.nodes if node not in taken)
-        row = replace(row, nodes=nodes, count=len(nodes)) if nodes else row
+        if len(left) < len(places):
+            row = replace(row, nodes=tuple(places[place] for place in left), count=len(left))
         index = alike.setdefault((row.pool, row.effect, row.certain, row.reason, row.notes), len(result))
         if index == len(result):
             result.append(row)
         else:
-            nodes = tuple(sorted((*result[index].nodes, *nodes)))
+            nodes = tuple(sorted((*result[index].nodes, *row.nodes)))
             result[index] = replace(_with_causes(result[index], row), nodes=nodes, count=len(nodes))
         taken |= dict.fromkeys(left, index)
     return tuple(sorted(result, key=lambda i: (-i.effect.rank, i.pool, not i.certain)))

@@ -1,9 +1,11 @@
 """Which clusters a command is for, and the reader and writer of each."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Self
 
 from gitsync.cluster.access import Access
+from gitsync.cluster.hosted import HostedAccess
 from gitsync.cluster.reader import Reader
 from gitsync.cluster.writer import Writer
 from gitsync.model.config import ClusterConfig, Config
@@ -27,8 +29,9 @@ class Clusters:
     names: tuple[str, ...] = ()
     shard: tuple[int, int] | None = None
     lease_seconds: int = 30
+    hosted_secrets: bool = False
     _warned: set[str] = field(default_factory=set)
-    _readers: dict[str | None, Reader] = field(default_factory=dict)
+    _readers: dict[Hashable, Reader] = field(default_factory=dict)
     _writers: dict[str | None, Writer] = field(default_factory=dict)
 
     def __enter__(self) -> Self:
@@ -71,9 +74,10 @@ class Clusters:
     def reader(self, cluster: ClusterConfig, *, chosen: bool = True) -> Reader:
         """--context stands for the chosen cluster's context, never for another's."""
         context = (self.context if chosen else None) or cluster.context
-        if context not in self._readers:
-            self._readers[context] = Reader(Access(self.kubeconfig, context, self._warned), self.instance)
-        return self._readers[context]
+        if (key := (context, *sorted(cluster.hosted_contexts.items()))) not in self._readers:
+            hosted = HostedAccess(cluster.hosted_contexts, self.hosted_secrets)
+            self._readers[key] = Reader(Access(self.kubeconfig, context, self._warned), self.instance, hosted)
+        return self._readers[key]
 
     def writer(self, cluster: ClusterConfig) -> Writer:
         context = self.context or cluster.context

@@ -16,6 +16,7 @@ from gitsync.model.objects import Ref, annotations
 from gitsync.model.record import TrackedRollout
 from gitsync.nodes.health import POOL_KINDS
 from gitsync.runtime.deadline import Deadline
+from gitsync.sync.hosted import edited_pools, with_hosted
 
 # In `LiveState.unknown`: the record could not be read.
 RECORD = "record"
@@ -92,14 +93,17 @@ def read_cluster(
             live = reader.extended(
                 live, (), (), deadline, schemas={"PerformanceProfile"} - live.schemas.keys()
             )
-    return draft_of(request, live, comparison)
+    pools = [*edited_pools(live, comparison.edits), *(watch.pool for watch in watches)]
+    return draft_of(request, with_hosted(reader, live, pools, deadline), comparison)
 
 
 def rollouts(reader: Reader, deadline: Deadline) -> LiveState:
     """The record, and what it takes to judge its rollouts."""
     live = _start(reader, reader.stored(deadline), deadline)
     watches = live.record.watches if live.record else ()
-    return reader.extended(live, _watched(watches), _namespaces(watch.pool for watch in watches), deadline)
+    pools = [watch.pool for watch in watches]
+    live = reader.extended(live, _watched(watches), _namespaces(pools), deadline)
+    return with_hosted(reader, live, pools, deadline)
 
 
 def everything(reader: Reader, deadline: Deadline, namespaces: Iterable[str] = ()) -> LiveState:

@@ -14,6 +14,7 @@ from gitsync.model.live import LiveState
 from gitsync.model.plan import Report
 from gitsync.sync import preview, reading
 from gitsync.sync.clusters import concurrently
+from gitsync.sync.hosted import with_hosted
 
 log = logging.getLogger(__name__)
 
@@ -90,11 +91,14 @@ def snapshot(settings: Namespace) -> int:
 
         def read(cluster: ClusterConfig) -> tuple[str, LiveState]:
             namespaces = [cluster.namespace] if cluster.namespace else []
-            return cluster.name, reading.everything(clusters.reader(cluster), deadline, namespaces)
+            reader = clusters.reader(cluster)
+            live = reading.everything(reader, deadline, namespaces)
+            return cluster.name, with_hosted(reader, live, live.objects, deadline)
 
         states = dict(concurrently(read, clusters.addressed(wiring.source(settings).config(deadline))))
     for name, live in states.items():
-        for why in dict.fromkeys(live.unknown.values()):
+        problems = (view.problem for view in live.hosted.values())
+        for why in dict.fromkeys(filter(None, (*live.unknown.values(), *problems))):
             log.warning("cluster %s: %s, so a diff against this snapshot knows less", name, why)
     console.show(dumps(states))
     return console.FINE

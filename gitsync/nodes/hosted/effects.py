@@ -1,12 +1,13 @@
 """What a change of tuning or config does to the nodes of a NodePool: compare, and HyperShift's hash."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import replace
 from functools import cached_property
 
 from gitsync.model.objects import Object, Ref, conditions, dig, mapping
 from gitsync.model.plan import Effect, Impact
-from gitsync.model.words import listed
+from gitsync.model.words import counted, listed
+from gitsync.nodes.hosted.access import view_of
 from gitsync.nodes.hosted.content import LISTS, Content, content_of, named, pools_reached, users
 from gitsync.nodes.hosted.model import advanced, model_of
 from gitsync.nodes.hosted.pool import in_place, node_count, pace_notes, releases_of
@@ -21,6 +22,12 @@ from gitsync.nodes.tuning.causes import beyond_known_rules
 KINDS = frozenset({"NodePool", "ConfigMap"})
 READS = ("NodePool", "ConfigMap", "GeneratedConfig", "ClusterVersion")
 _EACH_WRITE = "HyperShift starts a rollout for each ConfigMap or list that is written"
+NOT_VERIFIED = "not verified without hostedContexts or --hosted-secrets"
+
+
+def size(pool: Object, seen: Sized) -> int | None:
+    """How many nodes a rollout reaches: those that were seen, and those that have yet to join."""
+    return max(len(seen), node_count(pool) or 0) or node_count(pool)
 
 
 def loose_edits(transition: Transition) -> set[Ref]:
@@ -73,6 +80,10 @@ class HostedStep:
         found = {"tuningConfig": list(self._tuning_differences()), "config": list(self._config_differences())}
         rolling = [name for name, own in found.items() if any(each.effect.disruptive for each in own)]
         rows = [self._row(each, name, rolling) for name, own in found.items() for each in summed(own)]
+        rows += [
+            self._row(each, "tuningConfig", rolling, tuple(sorted(nodes)))
+            for each, nodes in (self._reloads.items() if content.nodes else ())
+        ]
         # One list changes in one go, and so do two that each roll the pool.
         links = [*self.edits.values(), {ref for name in rolling for ref in self.edits[name]}]
         self.prediction = Prediction(release.minor, rows, links)
@@ -95,15 +106,32 @@ class HostedStep:
             reason = f"spec.{name} changes ConfigMap {listed(sorted(names))}"
             yield Difference(self._rolls, reason, "its content is not known")
 
+    @cached_property
+    def _tunes(self) -> bool:
+        return bool(self.edits["tuningConfig"] or self.before.blocked)
+
+    @cached_property
+    def _tuning_doubt(self) -> str:
+        if others := namesakes(self.after.content, self.transition.after):
+            return f"unless {others[0]}, whose PerformanceProfile has the same name, gets it instead"
+        return self.after.profile.doubt if self.after.profile else ""
+
+    @cached_property
+    def _reloads(self) -> dict[Difference, list[str]]:
+        """Each reason to reload TuneD, with the nodes that have it."""
+        found: dict[Difference, list[str]] = {}
+        for each in self.after.retunings if self._tunes else ():
+            if each.reload:
+                why = Difference(Effect.RETUNE, each.reload.reason, each.reload.doubt or self._tuning_doubt)
+                found.setdefault(why, []).extend(each.nodes)
+        return found
+
     def _tuning_differences(self) -> Iterator[Difference]:
+        """Those of the whole pool. Where its nodes cannot be told apart, a reload is one of them."""
         before, after = self.before, self.after
-        if not (self.edits["tuningConfig"] or before.blocked):
+        if not self._tunes:
             return
-        found = [
-            Difference(Effect.RETUNE, each.reload.reason, each.reload.doubt)
-            for each in after.retunings
-            if each.reload
-        ]
+        found = [] if after.content.nodes else list(self._reloads)
         if outside := beyond_known_rules(before.tuned.tuning, after.tuned.tuning):
             found.append(
                 Difference(self._rolls if outside[0] else Effect.RETUNE, outside[1], "that is not known")
@@ -113,10 +141,7 @@ class HostedStep:
             found += [each._replace(effect=self._rolls) for each in generated] or self._hash_moves()
         if not after.target.rules and before.target.rules and not in_place(self.pool):
             found += self._last_rule_goes()
-        doubt = after.profile.doubt if after.profile else ""
-        if others := namesakes(after.content, self.transition.after):
-            doubt = f"unless {others[0]}, whose PerformanceProfile has the same name, gets it instead"
-        yield from (each._replace(doubt=each.doubt or doubt) for each in found)
+        yield from (each._replace(doubt=each.doubt or self._tuning_doubt) for each in found)
         if "GeneratedConfig" in self.transition.before.unknown:
             yield from self._unread("tuningConfig")
 
@@ -191,7 +216,19 @@ class HostedStep:
         later = max(1, later) if "tuningConfig" in rolling else 0
         return stated + later, _EACH_WRITE if stated > 1 else LATER if stated + later > 1 else ""
 
-    def _row(self, found: Difference, name: str, rolling: list[str]) -> Impact:
+    def _access_notes(self, effect: Effect) -> Iterator[str]:
+        view = view_of(self.ref, self.transition.before)
+        seen, count = len(self.after.content.nodes), node_count(self.pool) or 0
+        if view is None:
+            if effect is Effect.RETUNE and count:
+                yield NOT_VERIFIED
+        elif view.problem:
+            yield f"nodes unknown: {view.problem}"
+        elif seen < count:
+            yield f"the hosted cluster shows {seen} of the pool's {counted(count, 'node')}"
+
+    def _row(self, found: Difference, name: str, rolling: list[str], some: tuple[str, ...] = ()) -> Impact:
+        """An effect on `some` of the pool's nodes, by default on all."""
         state, rolls = self.transition.before, found.effect.disruptive
         causes = self.edits[name] or {ref for own in self.edits.values() for ref in own}
         row = Impact(
@@ -203,9 +240,9 @@ class HostedStep:
         if unknown := state.unknown.get("NodePool"):
             unseen = f"size and upgrade type unknown: {unknown}" if rolls else f"size unknown: {unknown}"
             return replace(row, certain=False, notes=(unseen,))
-        row = replace(
-            row, count=node_count(self.pool), notes=tuple(pace_notes(self.pool, state.time, rolls=rolls))
-        )
+        nodes = some or tuple(self.after.content.nodes)
+        notes = (*pace_notes(self.pool, state.time, rolls=rolls), *self._access_notes(found.effect))
+        row = replace(row, count=len(some) or size(self.pool, nodes), nodes=nodes, notes=notes)
         if rolls and dig(self.pool, "spec", "platform", "type") == "None":
             return replace(
                 row, certain=False, notes=(*row.notes, "platform None: HyperShift may touch no node")

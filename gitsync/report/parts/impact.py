@@ -88,7 +88,7 @@ def _who(group: list[Hit]) -> str:
     pools, kinds = _pools(group), {impact.pool.kind for _, impact in group}
     kind = "NodePool" if kinds == {"NodePool"} else "pool"
     who = f"{kind if len(pools) == 1 else f'{len(pools)} {kind}s:'} {listed_on(pools, 3)}"
-    if "NodePool" in kinds or not all(impact.nodes for _, impact in group):
+    if not all(impact.nodes for _, impact in group):
         return who
     return f"{listed((node for _, impact in group for node in impact.nodes), _MOST_NODES)} ({who})"
 
