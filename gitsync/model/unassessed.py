@@ -12,7 +12,8 @@ class Told(Enum):
 
     ALWAYS = auto()  # as CHANGED, and also where there is no base to compare with
     CHANGED = auto()  # once it is added, modified or removed
-    MODIFIED = auto()  # only then, as the object that it belongs to shows its coming and going
+    NEARBY = auto()  # the same, unless the change brings in or removes the plugin that may use it
+    MODIFIED = auto()  # only once modified, as the object that it belongs to shows its coming and going
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,9 +49,9 @@ def assemble(files: Sequence[Manifests], cluster: ClusterConfig, library: Librar
     if library:
         findings += library.expand(objects, cluster.vars)
     unassessed = [entry for file in files for entry in file.unassessed]
-    if any(file.policies for file in files):
+    if policies := {name for file in files for name in file.policies}:
         unassessed += _add_policies(objects, [desired for file in files for desired in file.in_policies])
-        unassessed += beside_policies(foreign, templated=any(file.hub_templates for file in files))
+        unassessed += beside_policies(foreign, policies, templated=any(file.hub_templates for file in files))
     check_totals(objects=len(objects))
     check_expansion(objects.values())
     return Assembled(DesiredState(objects, frozenset(skipped), tuple(unassessed)), findings, foreign)

@@ -1,6 +1,7 @@
 """Finds the files and overlays of each cluster. Each is parsed or built once, for all that share it."""
 
 import posixpath
+from typing import TYPE_CHECKING
 
 from gitsync.model.config import ClusterConfig
 from gitsync.model.errors import InputError
@@ -24,7 +25,10 @@ from gitsync.source.files.tree import Entry, EntryKind
 from gitsync.source.manifests.file import ManifestFile
 from gitsync.source.manifests.identify import is_managed
 from gitsync.source.manifests.items import Item
-from gitsync.source.unassessed.files import CHART, chart_of, of_files
+from gitsync.source.unassessed.files import CHART, Unbuilt, chart_of, of_files
+
+if TYPE_CHECKING:
+    from gitsync.source.kustomize.build import Built
 
 
 class Gathering:
@@ -47,6 +51,7 @@ class Gathering:
         self._files: dict[str, Entry] = {}
         self._at_path: dict[str, list[str]] = {}
         self._built_from: set[str] = set()
+        self._unbuilt = Unbuilt()
         self._objects = 0
 
     def sources(self, cluster: ClusterConfig, index: int) -> list[str]:
@@ -72,14 +77,12 @@ class Gathering:
         """Among the files that gave no objects. An ignored file can change nodes all the same."""
         loaded = {file for file in self._files if file not in self.parsed or self.parsed[file].has_manifests}
         loaded |= {*self._built_from, self._settings.origin.file}
-        unbuilt = sorted({str(each.file) for each in self.unrendered if each.rule == "kustomize-plugin"})
-        # An overlay that was not built may use any file of the tree.
-        scope = "." if unbuilt else self._asked
+        # A plugin may use any file of the tree.
+        scope = "." if self._unbuilt.plugins else self._asked
         hidden = ignorer(scope, ())
-        unread = [
-            each for each in self._listing.under(scope) if not (each.path in loaded or hidden(each.path))
-        ]
-        return list(of_files(self._listing, unread, unbuilt, self._deadline))
+        near = {each.path for each in self._listing.under(scope) if not hidden(each.path)}
+        unread = [self._listing.entries[path] for path in sorted((near | self._unbuilt.files) - loaded)]
+        return list(of_files(self._listing, unread, self._unbuilt, self._deadline))
 
     def _sources_at(self, path: str, stated_at: Path) -> list[str]:
         entries = [entry for entry in self._entries(path, stated_at) if not self._is_reserved(entry.path)]
@@ -89,7 +92,6 @@ class Gathering:
             raise
         except InputError as error:
             self.findings.append(error.finding())
-            self.unrendered.update(self.findings[-1:] if error.rule == "kustomize-plugin" else [])
             return []
         return self._plain(self._without_charts(entries, path)) if overlay is None else [overlay]
 
@@ -139,15 +141,13 @@ class Gathering:
         return list(files)
 
     def _overlay(self, path: str) -> str | None:
-        from gitsync.source.kustomize.build import build, choose
+        from gitsync.source.kustomize.build import choose
 
         tree = self._listing.tree
         folder = (posixpath.dirname(path) or ".") if path in self._listing.entries else path
         overlay = choose(tree, folder, ignored=lambda file: self._ignored(file) or self._is_reserved(file))
-        if overlay is not None and overlay not in self.parsed:
-            built = build(tree, overlay, self._deadline)
+        if overlay is not None and overlay not in self.parsed and (built := self._build(overlay)):
             self.findings += built.findings
-            self._built_from |= built.files
             check_totals(size=len(built.text), objects=objects_at_least(built.text))
             parsed = ManifestFile(
                 overlay,
@@ -158,6 +158,38 @@ class Gathering:
             )
             self._keep(overlay, parsed)
         return overlay
+
+    def _build(self, folder: str) -> "Built | None":
+        """For a review, an overlay that needs a plugin, Helm or a remote file is built without them."""
+        from gitsync.source.kustomize.build import Overlay
+        from gitsync.source.kustomize.inputs import PLUGIN, REMOTE
+
+        overlay, built = Overlay(self._listing.tree, folder), None
+        if not (self._review and (inputs := overlay.inputs).refused):
+            built = overlay.build(self._deadline)
+            self._built_from |= built.files
+            return built
+        refusals = [problem for problem in inputs.problems if problem.rule in (PLUGIN, REMOTE)]
+        self._unbuilt.plugins |= {str(each.file) for each in refusals if each.rule == PLUGIN}
+        self._unbuilt.causes |= {
+            *(str(each.file) for each in refusals),
+            *(file for file, _ in inputs.refused),
+        }
+        self._unbuilt.files |= inputs.files
+        told = list({each.rule: each for each in reversed(refusals)}.values())
+        stated = {*inputs.resources, *(each.path for each in inputs.data_files)}
+        if stated or refusals != inputs.problems:
+            try:
+                built = overlay.build_the_rest(self._deadline)
+                self._built_from |= stated
+            except TooMuch:
+                raise
+            except InputError as error:
+                error.cause = f"the rest of {folder} cannot be reviewed either: {error.cause}"
+                told.append(error)
+        self.findings += [error.finding() for error in told]
+        self.unrendered.update(self.findings[-len(told) :])
+        return built
 
     def _is_left_out(self, item: Item, file: str, kustomizations: list[str]) -> bool:
         """Whether `ignore` takes a built object, which `file` states, out of its overlay.

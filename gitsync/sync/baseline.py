@@ -11,6 +11,8 @@ from gitsync.model.objects import mapping
 from gitsync.model.unassessed import Told, Unassessed, changed_between
 from gitsync.model.words import listed
 
+_NOT_BUILT = frozenset({"kustomize-plugin", "kustomize-remote"})
+
 
 def _state_at(base: Repository, head: Repository, cluster: ClusterConfig) -> DesiredState:
     """A repository's only cluster is the same one under a new name."""
@@ -37,7 +39,7 @@ def comparable(
 
 
 def tolerant(head: Repository, base: Repository) -> Repository:
-    """`head` with a warning, not an error, for a chart or plugin that another tool renders.
+    """`head` with a warning, not an error, for a chart, plugin or remote base that another tool renders.
 
     A new one stays an error if objects vanish with it: they may have moved there, and would show as removed.
     """
@@ -62,7 +64,7 @@ def unassessed(
     base: Repository | None, head: Repository, clusters: Iterable[ClusterConfig]
 ) -> tuple[Unassessed, ...]:
     """What has changed since `base`. Without one, every object that was read and cannot be judged."""
-    found = [*changed_between(base.unassessed, head.unassessed), *_lost(base, head)] if base else []
+    found = [*_changed_files(base, head), *_lost(base, head)] if base else []
     for cluster in clusters:
         after = head.clusters[cluster.name]
         if base:
@@ -71,6 +73,13 @@ def unassessed(
         else:
             found += [entry for entry in after.unassessed if entry.told is Told.ALWAYS]
     return tuple(entry for _, entry in sorted({(e.file, e.line or 0, e.reason): e for e in found}.items()))
+
+
+def _changed_files(base: Repository, head: Repository) -> list[Unassessed]:
+    """A plugin that comes or goes is named itself, and not with every file that it might use."""
+    was, now = ({each.rule for each in side.unrendered} & _NOT_BUILT for side in (base, head))
+    found = changed_between(base.unassessed, head.unassessed)
+    return [entry for entry in found if was == now or entry.told is not Told.NEARBY]
 
 
 def _lost(base: Repository, head: Repository) -> Iterator[Unassessed]:

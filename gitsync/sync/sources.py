@@ -65,6 +65,8 @@ class Loaded:
         states = [state for side in sides for state in side.clusters.values()]
         if had := [desired for state in states for desired in state.objects.values()]:
             return all(desired.applied_by for desired in had)
+        if self.base and any(each.rule == "skipped-kind" for each in self.repository.findings):
+            return True  # Other products' objects, and no tuning before the change either.
         return any(state.unassessed for state in states) or any(side.unassessed for side in sides)
 
 

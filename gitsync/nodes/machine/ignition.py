@@ -53,7 +53,7 @@ def _known(value: Any, shape: Mapping[str, Any] | None) -> Any:
 
 def _by(key: str, items: Any) -> Object:
     entries = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
-    return {str(entry.get(key)): entry for entry in entries}
+    return {str(entry.get(key, f"an entry without a {key}")): entry for entry in entries}
 
 
 def _units_of_version_2(units: list[Object]) -> list[Object]:

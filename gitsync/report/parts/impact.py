@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gitsync.model.plan import Effect, Impact, Report
 from gitsync.model.words import counted, listed
+from gitsync.nodes.topology import ANY_POOL
 from gitsync.report.parts.clusters import listed_on, named_plans, unplanned
 
 _VERBS = {
@@ -59,6 +60,11 @@ def _pools(group: list[Hit]) -> list[tuple[str, str]]:
     return list(dict.fromkeys((cluster, impact.pool.short) for cluster, impact in group))
 
 
+def _in_words(pools: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Without a cluster, a label of the team's own may stand for any pool."""
+    return [(cluster, "some pool" if name == ANY_POOL else name) for cluster, name in pools]
+
+
 def impact_rows(found: list[Hit], most: int) -> list[ImpactRow]:
     """Rows beyond `most` are folded into one for each effect, so that no effect and no node is dropped."""
     alike = _grouped(found, lambda impact: (impact.pool.kind, impact.reason, impact.notes, impact.rounds))
@@ -105,7 +111,7 @@ def _clause(group: list[Hit]) -> str:
     nodes = counted(count, "node")
     if _uncounted(group):
         nodes = f"at least {nodes}" if count else "an unknown number of nodes"
-    names = listed_on(pools, 2).replace(", ", " and ")
+    names = listed_on(_in_words(pools), 2).replace(", ", " and ")
     few = len(pools) <= 2 and len(names) <= _LONGEST_POOL_LIST
     return f"{does} {nodes} in {names if few else counted(len(pools), 'pool')}"
 

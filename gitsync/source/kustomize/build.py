@@ -15,7 +15,8 @@ from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.text import decode
 from gitsync.source.files.listing import KUSTOMIZATIONS, is_kustomization, is_manifest
 from gitsync.source.files.tree import EntryKind, Tree
-from gitsync.source.kustomize.inputs import Files, inputs_of
+from gitsync.source.kustomize.inputs import PLUGIN, Files, Inputs, inputs_of
+from gitsync.source.kustomize.omission import without_refused
 from gitsync.source.kustomize.origins import ANNOTATION, Tracer, name_of
 from gitsync.source.kustomize.program import kustomize
 from gitsync.yaml.reader import read_documents
@@ -63,8 +64,10 @@ def choose(tree: Tree, folder: str, *, ignored: Callable[[str], bool] = lambda p
     overlays = listed(map(posixpath.dirname, tops), 20)
     if len(tops) > 1:
         cause = f"{folder!r} holds several kustomizations, and it is unclear which is meant"
-    elif inputs[tops[0]].problems:
+    elif inputs[tops[0]].problems and not inputs[tops[0]].refused:
         raise inputs[tops[0]].problems[0]
+    elif any(problem.rule == PLUGIN for problem in inputs[tops[0]].problems):
+        return overlays  # Nobody knows which files it uses, and the build says why.
     elif strays := _manifests(
         files, [p for p in files.entries if p not in inputs[tops[0]].files and counts(p)]
     ):
@@ -92,12 +95,26 @@ def _manifests(files: Files, paths: list[str]) -> list[str]:
     return [path for path in paths if posixpath.basename(path) != CONFIG_FILE and might(path)]
 
 
-def build(tree: Tree, folder: str, deadline: Deadline) -> Built:
-    files = Files(tree)
-    top = files.kustomization(folder)
-    if not top:
-        raise InputError(f"{folder!r} has no kustomization", "check the path", rule="kustomize-missing-file")
-    inputs = inputs_of(files, top)
+class Overlay:
+    """A kustomization, and what it reads."""
+
+    def __init__(self, tree: Tree, folder: str) -> None:
+        self._tree, self._files = tree, Files(tree)
+        if not (top := self._files.kustomization(folder)):
+            cause = f"{folder!r} has no kustomization"
+            raise InputError(cause, "check the path", rule="kustomize-missing-file")
+        self._top, self.inputs = top, inputs_of(self._files, top)
+
+    def build(self, deadline: Deadline) -> Built:
+        return _built(self._top, self._files, self.inputs, self._files, deadline)
+
+    def build_the_rest(self, deadline: Deadline) -> Built:
+        """Without its plugins, charts and remote files. What is left is checked anew."""
+        rest = without_refused(self._tree, self._files, self.inputs)
+        return _built(self._top, rest, inputs_of(rest, self._top), self._files, deadline)
+
+
+def _built(top: str, files: Files, inputs: Inputs, as_written: Files, deadline: Deadline) -> Built:
     if inputs.problems:
         raise inputs.problems[0]
     contents = {path: files.content(path) for path in inputs.files}
@@ -108,7 +125,7 @@ def build(tree: Tree, folder: str, deadline: Deadline) -> Built:
         contents[top] = dump({**(settings or {}), "buildMetadata": [*asked, _ORIGINS]}).encode()
     objects = _objects(kustomize(contents, top, deadline), top)
 
-    tracer = Tracer(files, inputs, top)
+    tracer = Tracer(as_written, inputs, top)
     noted: dict[tuple[str, str], dict[str, str]] = {}
     for obj in objects:
         ref = _ref(obj)

@@ -21,6 +21,7 @@ from gitsync.source.files.texts import LFS_POINTER
 from gitsync.source.files.tree import EntryKind, Tree
 from gitsync.yaml.reader import Document, read_documents
 
+PLUGIN, REMOTE = "kustomize-plugin", "kustomize-remote"
 _MOST_DEPTH = 50
 _MOST = {"kustomizations": KUSTOMIZATIONS_USED, "objects": OBJECTS, "bytes": TOTAL_BYTES}
 _URL = re.compile(r"(?i)git::|[a-z][a-z0-9+.-]*:/|[^/]*@[^/]*:|github\.com[/:]")
@@ -77,13 +78,18 @@ class DataFile(NamedTuple):
 
 @dataclass
 class Inputs:
-    """What one build reads. Bases come before the overlays that use them."""
+    """What one build reads. Bases come before the overlays that use them.
+
+    `refused` has each place in a file that names a plugin, a chart or something remote.
+    """
 
     files: set[str] = field(default_factory=set)
     kustomizations: list[str] = field(default_factory=list)
+    resources: set[str] = field(default_factory=set)
     patches: list[str] = field(default_factory=list)
     data_files: list[DataFile] = field(default_factory=list)
     problems: list[InputError] = field(default_factory=list)
+    refused: list[tuple[str, Path]] = field(default_factory=list)
 
 
 class Files:
@@ -188,10 +194,10 @@ class _Walk:
             for key in document.value if isinstance(document.value, dict) else ():
                 here = _Mention(key, file, document, (key,))
                 if key.casefold().startswith("helm"):
-                    self.found.problems.append(_no_plugins(here, "Helm charts are"))
+                    self.note(here, _no_plugins(here, "Helm charts are"))
                 elif user is not None and key not in ("apiVersion", "kind", "metadata", "resources"):
                     # A patch could rewrite the configuration after it was checked.
-                    self.found.problems.append(_no_plugins(here, f"in a folder of transformers, {key!r} is"))
+                    self.note(here, _no_plugins(here, f"in a folder of transformers, {key!r} is"))
             self.follow_all(_mentions(file, document, _KUSTOMIZATION), posixpath.dirname(file), user, depth)
         self.found.kustomizations.append(file)
         self.seen[file, user] = self.work - before
@@ -204,7 +210,12 @@ class _Walk:
             try:
                 self.follow(mention, role, folder, user, depth)
             except InputError as problem:
-                self.found.problems.append(problem)
+                self.note(mention, problem)
+
+    def note(self, where: _Mention, problem: InputError) -> None:
+        self.found.problems.append(problem)
+        if problem.rule in (PLUGIN, REMOTE):
+            self.found.refused.append((where.file, where.at))
 
     def follow(self, mention: _Mention, role: _Role, folder: str, user: str | None, depth: int) -> None:
         key, _, name = mention.text.rpartition("=") if role is _Role.KEYED else ("", "", mention.text)
@@ -240,6 +251,8 @@ class _Walk:
             elif user is not None and role is not _Role.SETTINGS:
                 for document in documents:
                     self.plugin(_Mention("", path, document, ()), document, user)
+            elif role is _Role.RESOURCE:
+                self.found.resources.add(path)
 
     def place(self, mention: _Mention, name: str, folder: str) -> str:
         if _URL.match(name.strip()):

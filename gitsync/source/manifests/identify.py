@@ -20,6 +20,8 @@ _MANIFEST_KEYS = frozenset({"apiversion", "kind", "metadata", "spec", "data", "i
 _NEIGHBOURS = frozenset(
     {"Config", "ControllerConfig", "MachineConfigNode", "MachineConfigPool", "MachineOSConfig"}
 )
+# Versions that clusters still serve.
+_DEPRECATED = {"PerformanceProfile": ("performance.openshift.io/v1", "performance.openshift.io/v1alpha1")}
 # Many products have a ConfigMap with the key `config`. A NodePool's holds manifests for nodes.
 _NODE_MANIFEST = re.compile(
     r"""\b(?:kind["']?\s*:\s*["']?(?:Tuned|PerformanceProfile|MachineConfig|KubeletConfig|ContainerRuntimeConfig"""
@@ -64,6 +66,9 @@ def identify(value: Any, remarks: Remarks) -> Kind | None:
         _not_tuning(value, kind, remarks)
     elif found := placeholder(f"{version} {name}"):
         remarks.not_rendered(found, ("kind",) if found in name else ("apiVersion",))
+    elif version in _DEPRECATED.get(name, ()):
+        cause = f"gitsync does not read the deprecated {version}"
+        remarks.error("wrong-api-version", cause, f"write {KINDS[name].api_version}", ("apiVersion",))
     elif kind and not _is_namesake(value, kind):
         cause = f"the apiVersion of a {name} cannot be {quoted(version)}"
         fix = f"write {kind.api_version}; if it is another product's {name}, {IGNORE_IT}"
@@ -84,8 +89,13 @@ def _is_namesake(value: Object, kind: Kind) -> bool:
     return "." in group and "openshift" not in group and not closest(group, [kind.group])
 
 
+def _is_install_config(value: Object) -> bool:
+    """The OpenShift installer's file has an apiVersion and metadata, and never a kind."""
+    return "baseDomain" in value and not value.keys() & {"kind", "spec", "data"}
+
+
 def _incomplete(value: Object, remarks: Remarks) -> None:
-    if not _MANIFEST_KEYS.intersection(map(str.lower, value)):
+    if not _MANIFEST_KEYS.intersection(map(str.lower, value)) or _is_install_config(value):
         return
     for key in ("apiVersion", "kind"):
         if not value.get(key) or not isinstance(value[key], str):

@@ -43,8 +43,8 @@ class Manifests:
     foreign: list[Item] = field(default_factory=list)
     unassessed: list[Unassessed] = field(default_factory=list)
     in_policies: list[Desired] = field(default_factory=list)
-    policies: bool = False  # some Policy has to do with nodes
-    hub_templates: bool = False  # and has templates
+    policies: list[str] = field(default_factory=list)  # the names of those that have to do with nodes
+    hub_templates: bool = False  # and one of them has templates
 
 
 def read_items(items: Iterable[Item], result: Manifests, *, templated: bool, review: bool) -> None:
@@ -71,7 +71,7 @@ def _read_policy(policy: Item, result: Manifests, review: bool) -> bool:
         # An object that moves into a Policy is handed over to ACM, and must not be pruned.
         result.skipped += opened.names
         return False
-    result.policies |= bool(opened.unassessed)
+    result.policies += [policy.name or ""] if opened.unassessed else []
     result.hub_templates |= opened.templated
     result.unassessed += opened.unassessed
     for item in (*opened.objects, *opened.others):
@@ -109,7 +109,9 @@ def read_object(item: Item, kind: Kind, findings: list[Finding], *, templated: b
     if left_alone and not item.policy:
         fields = listed((".".join(map(str, path)) for path in left_alone), most=20)
         cause = f"gitsync leaves these fields of {kind.name} {metadata['name']} alone: {fields}"
-        remarks.warning("fields-left-alone", cause, "remove them from the file", left_alone[0])
+        remarks.warning(
+            "fields-left-alone", cause, "remove them, unless another tool applies this file", left_alone[0]
+        )
     if templated:
         for found in placeholders(kind.name, body, (kind.body,)):
             remarks.not_rendered(*found)

@@ -99,7 +99,7 @@ def _sort(inner: Item, compliance: str, opened: Opened, literal: bool) -> None:
         found = list(of_foreign(inner))
         opened.unassessed += found
         opened.templated |= templated and bool(found)
-        opened.others += [inner] if "kind" in value and not templated else []
+        opened.others += [inner] if value.keys() >= {"apiVersion", "kind"} and not templated else []
     elif compliance == "mustnothave":
         opened.unassessed.append(entry(inner, f"{inner.policy} deletes {inner.title} where it finds it"))
     elif templated:

@@ -3,7 +3,8 @@
 import hashlib
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from gitsync.kinds.table import KINDS
 from gitsync.model import limits
@@ -28,6 +29,24 @@ _VARIANT = re.compile(r"""(?m)^variant:\s*["']?(openshift|rhcos|fcos)\b""")
 _OPEN_ENDED = re.compile(r"(?m)^(dependencies:|kind:\s*[\"']?\{\{|\{\{-?\s*(tpl|toYaml)\b)")
 
 
+@dataclass
+class Unbuilt:
+    """Of the overlays that need a plugin, Helm or a remote file: all their files, and those that say so."""
+
+    files: set[str] = field(default_factory=set)
+    causes: set[str] = field(default_factory=set)
+    plugins: set[str] = field(default_factory=set)  # the causes that are not remote
+
+    def reason(self, path: str) -> str | None:
+        if self.plugins:
+            return (
+                f"{listed(sorted(self.plugins))} needs a plugin or Helm, which may use this file; {_RENDER}"
+            )
+        if path in self.files:
+            return f"this may change what an overlay takes from a remote base or file; {_RENDER}"
+        return None
+
+
 def is_butane(path: str) -> bool:
     return path.lower().endswith(_BUTANE)
 
@@ -39,16 +58,21 @@ def chart_of(path: str, listing: Listing) -> str | None:
 
 
 def of_files(
-    listing: Listing, entries: Sequence[Entry], unbuilt: Collection[str], deadline: Deadline
+    listing: Listing, entries: Sequence[Entry], unbuilt: Unbuilt, deadline: Deadline
 ) -> Iterator[Unassessed]:
-    """`entries` gave no manifests. `unbuilt` has the kustomizations that need a plugin or Helm."""
+    """`entries` gave no manifests."""
     entries = [entry for entry in entries if not _PROSE.search(entry.path)]
     charts = {entry.path: chart for entry in entries if (chart := chart_of(entry.path, listing))}
     butane = any(is_butane(entry.path) for entry in entries)
     wanted = [
         entry
         for entry in entries
-        if unbuilt or butane or entry.path in charts or is_manifest(entry.path) or _is_template(entry.path)
+        if butane
+        or unbuilt.plugins
+        or entry.path in unbuilt.files
+        or entry.path in charts
+        or is_manifest(entry.path)
+        or _is_template(entry.path)
     ]
     texts = _texts(listing, wanted, deadline)
     harmless = _harmless(charts, texts)
@@ -60,11 +84,10 @@ def of_files(
             reason = f"a Butane file takes this in; {_RENDER}"
         else:
             reason = _reason(path, text)
-        if unbuilt and not reason:
-            reason = f"{listed(unbuilt)} needs a plugin or Helm, which may use this file; {_RENDER}"
-        if reason:
+        told = Told.CHANGED if reason or path in unbuilt.causes else Told.NEARBY
+        if reason := reason or unbuilt.reason(path):
             stamp = hashlib.sha256(text.encode(errors="replace")).hexdigest()
-            yield Unassessed(path, reason, path, stamp, told=Told.CHANGED)
+            yield Unassessed(path, reason, path, stamp, told=told)
 
 
 def _is_template(path: str) -> bool:

@@ -1,6 +1,6 @@
 """Which documents that gitsync passes over may affect nodes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from gitsync.kinds.kind import Kind
 from gitsync.model.objects import Object, Ref, dig, fingerprint, labels, mapping
@@ -8,9 +8,9 @@ from gitsync.model.unassessed import Told, Unassessed
 from gitsync.model.words import listed
 from gitsync.source.manifests.items import BUTANE, Item
 from gitsync.source.unassessed.kinds import effect_of, group_of, kinds_within
+from gitsync.source.unassessed.placements import placing
 
 BUTANE_REASON = "gitsync does not read Butane; run `butane`, and compare with --before and --after"
-_PLACING = frozenset({"Placement", "PlacementRule", "PlacementBinding", "PolicySet"})
 # Fields of a NodePool that add or remove nodes, and leave the others as they are.
 _SCALING = frozenset({"replicas", "autoScaling"})
 
@@ -45,10 +45,12 @@ def of_other_fields(item: Item, kind: Kind) -> Iterator[Unassessed]:
     yield Unassessed(item.origin.file, reason, subject, fingerprint(others), None, Told.MODIFIED)
 
 
-def beside_policies(foreign: Iterable[Item], *, templated: bool) -> Iterator[Unassessed]:
-    """Objects that are harmless alone, and that steer Policies with tuning."""
-    for item in foreign:
-        if item.kind in _PLACING and group_of(item.value).endswith("open-cluster-management.io"):
-            yield entry(item, f"{item.title} decides which clusters get a Policy", Told.CHANGED)
-        elif templated and item.kind == "ConfigMap" and dig(item.value, "data"):
+def beside_policies(
+    foreign: Sequence[Item], policies: Collection[str], *, templated: bool
+) -> Iterator[Unassessed]:
+    """Objects that are harmless alone, and that steer the named Policies, which have tuning."""
+    for item in placing(foreign, policies):
+        yield entry(item, f"{item.title} decides which clusters get a Policy", Told.CHANGED)
+    for item in foreign if templated else ():
+        if item.kind == "ConfigMap" and dig(item.value, "data"):
             yield entry(item, f"{item.title} may hold values for a template in a Policy", Told.CHANGED)

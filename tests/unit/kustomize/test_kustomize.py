@@ -5,7 +5,7 @@ import pytest
 from gitsync.model.errors import InputError
 from gitsync.runtime.deadline import Deadline
 from gitsync.source.files.tree import Entry, EntryKind
-from gitsync.source.kustomize.build import build, choose
+from gitsync.source.kustomize.build import Overlay, choose
 from gitsync.yaml.reader import read_documents
 from tests.support.programs import program
 
@@ -58,7 +58,7 @@ def install(tmp_path, monkeypatch):
 
 
 def built(files, folder="."):
-    result = build(Texts(files), folder, Deadline(120))
+    result = Overlay(Texts(files), folder).build(Deadline(120))
     return result, [document.value for document in read_documents(result.text)]
 
 
