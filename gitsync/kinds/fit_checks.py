@@ -9,9 +9,14 @@ from gitsync.kinds.hardware import Hardware
 from gitsync.model.cpu_lists import parse_cpus
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
-from gitsync.model.objects import Path, dig
+from gitsync.model.objects import Object, Path, dig
+from gitsync.model.quantities import parse_quantity
 from gitsync.nodes.state import CheckContext, ClusterState
 
+_RESERVING = ("systemReserved", "kubeReserved")
+MEMORY_RESERVATIONS = (*((name, "memory") for name in _RESERVING), ("evictionHard", "memory.available"))
+# With any size of the kernel's own pages, as RHEL builds it.
+_PAGE_SIZES = {"amd64": ("2M", "1G"), "arm64": ("64K", "2M", "32M", "512M", "1G", "16G")}
 _CPU_ARGUMENTS = ("isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity", "systemd.cpu_affinity")
 _SIZE = re.compile(r"([0-9]{1,12})([kmg]?)b?", re.IGNORECASE)
 _COUNT = re.compile(r"(?:[0-9]+:)?([0-9]{1,18})")
@@ -66,9 +71,30 @@ class Fit:
                 yield from self.cpus(key, re.sub(r"^([a-z_]+,)+", "", value), path, line, fatal=False)
             elif key == "hugepagesz":
                 size = page_bytes(value)
+                yield from self._page_size(value, path, line)
             elif key == "hugepages":
                 total += size * sum(int(part[1]) for part in map(_COUNT.fullmatch, value.split(",")) if part)
         yield from self.memory("the huge pages", total, path, line)
+
+    def _page_size(self, size: str, path: Path, line: int | None) -> Iterator[Finding]:
+        for architecture, node in self._hardware.architectures.items():
+            known = _PAGE_SIZES.get(architecture)
+            if known and page_bytes(size) and page_bytes(size) not in map(page_bytes, known):
+                cause = f"node {node} is {architecture}, which has no huge pages of {size}"
+                yield self._desired.warning("does-not-fit", cause, f"use {' or '.join(known)}", path, line)
+
+    def kubelet(self, settings: Object, path: Path) -> Iterator[Finding]:
+        """The kubelet exits if it is to reserve more than there is. A CPU list outranks an amount."""
+        name = "reservedSystemCPUs"
+        yield from self.cpus(name, settings.get(name), (*path, name))
+        memory = sum(parse_quantity(dig(settings, *part)) or 0 for part in MEMORY_RESERVATIONS)
+        yield from self.memory("the kubelet's reservations", memory, path)
+        cpus = sum(parse_quantity(dig(settings, each, "cpu")) or 0 for each in _RESERVING)
+        count, node = min(self._hardware.cpus.items(), default=(0, ""))
+        if 0 < count < cpus and not settings.get(name):
+            cause = f"the kubelet is to reserve more CPUs than the {count} of node {node}"
+            fix = "reserve fewer; half a CPU is 500m"
+            yield self._desired.finding(self._severity, "does-not-fit", cause, fix, path)
 
     def default_pages(self, count: str, path: Path, line: int) -> Iterator[Finding]:
         if pages := _COUNT.fullmatch(count):

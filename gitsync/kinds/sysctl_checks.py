@@ -86,6 +86,10 @@ def sysctl_problem(key: str, value: str) -> tuple[str, str] | None:
     least, most = _RANGE_OF.get(name, _ANY)
     if words and not least <= _number(words[0]) <= most:
         return f"{key} cannot be {value}", f"use {least} " + (f"to {most}" if most < 2**64 else "or more")
+    if name == "net.ipv4.ip_local_port_range" and len(words) == 2:
+        first, last = map(_number, words)
+        if not 1 <= first <= last <= 65535:
+            return f"{key} cannot be {value}", "write the lowest port, and then the highest, up to 65535"
     return None
 
 

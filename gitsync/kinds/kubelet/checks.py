@@ -11,7 +11,6 @@ from gitsync.kinds.selector_checks import check_selector
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, dig, mapping
-from gitsync.model.quantities import parse_quantity
 from gitsync.model.selectors import keys
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import NODE_ROLE, POOL_LABEL, topologies
@@ -54,7 +53,7 @@ def check_all(context: CheckContext) -> Iterator[Finding]:
             )
         if not topology.assumed and (settings := mapping(desired.manifest, *_SETTINGS)):
             nodes = (node for pool in topology.labelled(selector) for node in topology.members[pool])
-            yield from _check_fit(Fit(desired, hardware_of(nodes, context.state), context), settings)
+            yield from Fit(desired, hardware_of(nodes, context.state), context).kubelet(settings, _SETTINGS)
         # Elsewhere an empty path turns static pods off, and `check` has refused any other.
         if mapping(desired.manifest, *_SETTINGS).get("staticPodPath", True) in ("", None):
             for name in topology.labelled(selector):
@@ -63,14 +62,6 @@ def check_all(context: CheckContext) -> Iterator[Finding]:
                     yield desired.error(
                         "bad-kubelet-config", cause, "remove it", (*_SETTINGS, "staticPodPath")
                     )
-
-
-def _check_fit(fit: Fit, settings: Object) -> Iterator[Finding]:
-    name = "reservedSystemCPUs"
-    yield from fit.cpus(name, settings.get(name), (*_SETTINGS, name))
-    parts = (("systemReserved", "memory"), ("kubeReserved", "memory"), ("evictionHard", "memory.available"))
-    reserved = sum(parse_quantity(dig(settings, *part)) or 0 for part in parts)
-    yield from fit.memory("the kubelet's reservations", reserved, _SETTINGS)
 
 
 def _is_control_plane(name: str, pool: Object) -> bool:

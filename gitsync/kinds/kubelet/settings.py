@@ -6,6 +6,7 @@ They stand in a KubeletConfig, or in an annotation of a PerformanceProfile.
 from collections.abc import Iterator
 from typing import Any
 
+from gitsync.kinds.fit_checks import MEMORY_RESERVATIONS
 from gitsync.kinds.go_json import as_decoded, parse_duration
 from gitsync.kinds.kubelet.fields import DURATION, INT32, QUANTITY, SETTINGS
 from gitsync.kinds.kubelet.startup import startup_problems
@@ -44,6 +45,10 @@ def check_settings(desired: Desired, given: Object, path: Path) -> Iterator[Find
             yield desired.warning("unknown-field", cause, problem.fix, where)
         else:
             yield desired.error("bad-kubelet-config", problem.cause, problem.fix, where)
+    for part in MEMORY_RESERVATIONS:
+        if str(text := dig(settings, *part)).endswith("m") and parse_quantity(text):
+            cause = f"{'.'.join(part)} is {text}, in thousandths of a byte"
+            yield desired.warning("bad-kubelet-config", cause, f"did you mean {text[:-1]}Mi?", (*path, *part))
 
 
 def type_problems(settings: Object) -> list[Mismatch]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from gitsync.kinds.go_json import parse_duration
+from gitsync.kinds.kubelet.list_checks import list_problems
 from gitsync.kinds.schema import Mismatch, mismatches, one_of
 from gitsync.model.cpu_lists import CPU_LIST_FIX, parse_cpus
 from gitsync.model.findings import did_you_mean
@@ -18,6 +19,7 @@ _CHOICES = {
     "cpuManagerPolicy": ("none", "static"),
     "hairpinMode": ("none", "hairpin-veth", "promiscuous-bridge"),
     "memoryManagerPolicy": ("None", "Static"),
+    "tlsMinVersion": tuple(f"VersionTLS1{minor}" for minor in range(4)),
     "topologyManagerPolicy": ("none", "best-effort", "restricted", "single-numa-node"),
     "topologyManagerScope": ("container", "pod"),
 }
@@ -61,6 +63,7 @@ def startup_problems(settings: Object) -> Iterator[Mismatch]:
     if parse_quantity(settings.get("containerLogMaxSize") or 0) is None:
         yield Mismatch(("containerLogMaxSize",), "containerLogMaxSize is no quantity", "write it as in 50Mi")
     yield from _amount_problems(settings)
+    yield from list_problems(settings)
     yield from _contradictions(settings)
     if settings.get("memoryManagerPolicy") == "Static":
         yield from _reserved_memory_problems(settings)

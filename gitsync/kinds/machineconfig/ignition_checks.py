@@ -30,6 +30,11 @@ _VERSION_ONLY = fields(ignition=fields(version=ANYTHING))
 _NODES = ("directories", "files", "links")
 _MEANT_AS_OCTAL = (400, 440, 444, 500)
 _READ_ONLY = re.compile(r"/(usr/(?!local/)|s?bin/|lib(64)?/)")
+# Folders that every node has, and that get mistaken for the path of the file to put in them.
+_FOLDER = re.compile(
+    r"/(etc|opt|var|usr/local(/s?bin)?|etc/(crio|containers|kubernetes|ssh|systemd(/system)?|udev/rules\.d"
+    r"|(modprobe|modules-load|sysctl|tmpfiles)\.d|crio/crio\.conf\.d|NetworkManager/system-connections))"
+)
 _FORCE_FILE = "/run/machine-config-daemon-force"
 # Lists in which no two entries may be alike: where they are ("*" is every entry of a list), the lists that
 # count as one, and the field that tells entries apart.
@@ -235,7 +240,10 @@ def _check_writable(desired: Desired, file: Object, version: Version, path: Path
     elif fails_to_unpack(contents):
         cause = f"{where} has compression: gzip, but its source does not unpack"
         yield desired.error("unwritable-file", cause, "compress it, or remove that line", here)
-    if _READ_ONLY.match(where):
+    if _FOLDER.fullmatch(where):
+        cause = f"{where} is a folder on every node"
+        yield desired.error("unwritable-file", cause, "add the file's name", (*path, "path"))
+    elif _READ_ONLY.match(where):
         cause = f"{where} is on a file system that is read-only on CoreOS"
         yield desired.warning("unwritable-file", cause, "use /etc, /var or /usr/local", (*path, "path"))
     problems = []

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from gitsync.kinds.fit_checks import Fit
 from gitsync.kinds.go_json import as_decoded
 from gitsync.kinds.kubelet.fields import SETTINGS
 from gitsync.kinds.kubelet.settings import check_settings, type_problems
@@ -21,13 +22,22 @@ _DEFAULTS = {
 _DEGRADED = "so the profile would turn Degraded and change nothing"
 
 
-def check_annotations(desired: Desired) -> Iterator[Finding]:
-    if not isinstance(text := annotations(desired.manifest).get(_NOTE), str):
-        return
+def _settings(desired: Desired) -> object:
     try:
-        settings = as_decoded(json.loads(text), SETTINGS)
-    except (ValueError, RecursionError):
-        settings = None
+        return as_decoded(json.loads(annotations(desired.manifest)[_NOTE]), SETTINGS)
+    except (KeyError, TypeError, ValueError, RecursionError):
+        return None
+
+
+def check_fit(desired: Desired, fit: Fit) -> Iterator[Finding]:
+    # The profile's own CPU list takes the place of any other.
+    yield from fit.kubelet(mapping(_settings(desired)) | {"reservedSystemCPUs": "0"}, _PATH)
+
+
+def check_annotations(desired: Desired) -> Iterator[Finding]:
+    if not isinstance(annotations(desired.manifest).get(_NOTE), str):
+        return
+    settings = _settings(desired)
     if not isinstance(settings, dict):
         cause = f"{_NOTE} is no JSON object, {_DEGRADED}"
         yield desired.warning("bad-kubelet-config", cause, 'write it as in {"maxPods": 500}', _PATH)
@@ -53,7 +63,7 @@ def _check_generated(desired: Desired, settings: Object) -> Iterator[Finding]:
     generated = {name: value for name, value in settings.items() if name not in forced}
     generated |= {name: keys | mapping(settings, name) for name, keys in _DEFAULTS.items()}
     # The profile's own CPU list has checks of its own. Here it only matters that there is one.
-    generated["reservedSystemCPUs"] = "0"
+    generated |= {"reservedSystemCPUs": "0", "cpuManagerPolicy": "static"}
     if policy in ("restricted", "single-numa-node"):
         # Without reservedMemory, the operator works out the right amount.
         generated["memoryManagerPolicy"] = "Static" if "reservedMemory" in settings else "None"

@@ -94,5 +94,9 @@ def _check_nodes(desired: Desired, topology: Topology, context: CheckContext) ->
     pages = [page for page in mappings(spec, "hugepages", "pages") if isinstance(page.get("count"), int)]
     total = sum(page["count"] * page_bytes(page.get("size")) for page in pages)
     yield from fit.memory("the huge pages", total, ("spec", "hugepages", "pages"))
+    if annotations(desired.manifest):
+        from gitsync.kinds.performance.annotation_checks import check_fit
+
+        yield from check_fit(desired, fit)
     if isinstance(arguments := spec.get("additionalKernelArgs"), list):
         yield from fit.arguments(" ".join(map(str, arguments)).split(), ("spec", "additionalKernelArgs"))

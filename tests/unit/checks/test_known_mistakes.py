@@ -103,6 +103,13 @@ def booting(*arguments):
         (m.tuned("t", m.profile({"vm.nr_hugepages": 65536}), role="even"), FIT + "take 128Gi"),
         (kubelet({"reservedSystemCPUs": "0,16"}, pool="even"), FIT + "CPU 16"),
         (kubelet({"systemReserved": {"memory": "500Gi"}}, pool="even"), FIT + "reservations"),
+        (kubelet({"systemReserved": {"cpu": "500"}}, pool="even"), FIT + "than the 16 of node even-0"),
+        (kubelet({"systemReserved": {"cpu": "500m"}}, pool="even"), None),
+        (
+            even(annotations={"kubeletconfig.experimental": '{"kubeReserved": {"memory": "64Gi"}}'}),
+            FIT + "64Gi",
+        ),
+        (booting("hugepagesz=512M", "hugepages=2"), "warning does-not-fit: no huge pages of 512M"),
     ],
 )
 def test_against_real_nodes(obj, expected):
@@ -203,3 +210,13 @@ def test_an_invalid_role_label_gives_one_finding(offline):
 def test_a_hosted_tuned_in_another_namespace():
     obj = planning.patched(m.tuned("t"), {"metadata": {"namespace": "clusters"}})
     assert_finds(offline_findings(*hosted(obj)), "warning wrong-namespace: silently")
+
+
+def test_a_folder_for_a_path():
+    obj = m.machine_config("m", files={"/etc/sysctl.d": "a"})
+    assert_finds(offline_findings(obj), "error unwritable-file: is a folder")
+
+
+def test_a_port_range_the_wrong_way_round():
+    assert sysctl_problem("net.ipv4.ip_local_port_range", "61000 1024")
+    assert not sysctl_problem("net.ipv4.ip_local_port_range", '"1024 65535"')

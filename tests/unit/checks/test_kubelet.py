@@ -24,6 +24,13 @@ SETTINGS = [
     ({"failSwapOn": False}, BAD + "failSwapOn be set"),
     ({"ClusterDNS": ["10.0.0.1"]}, BAD + "clusterDNS be set"),
     ({"systemCgroups": "/a", "systemReservedCgroup": "/b"}, BAD + "differs"),
+    ({"allowedUnsafeSysctls": ["kernel.msg*", "net/core/somaxconn", "fs.mqueue.*"]}, None),
+    ({"allowedUnsafeSysctls": ["net.*", "vm.max_map_count"]}, BAD + "vm.max_map_count"),
+    ({"enforceNodeAllocatable": ["pod"]}, BAD + "did you mean 'pods'?"),
+    ({"enforceNodeAllocatable": ["pods", "kube-reserved"]}, BAD + "kubeReservedCgroup"),
+    ({"tlsMinVersion": "1.2"}, BAD + "tlsMinVersion"),
+    ({"systemReserved": {"memory": "900m"}}, "warning bad-kubelet-config: did you mean 900Mi?"),
+    ({"reservedMemory": [{"numaNode": 0, "limits": {"memory": "1Gi"}}] * 2}, BAD + "twice"),
     ({"maxPods": -1}, BAD + "would not start"),
     ({"kubeReserved": {"memory": "1GB"}}, BAD + "kubeReserved.memory is '1GB'"),
     ({"systemReserved": {"memory": "-1Gi"}}, BAD + "not negative"),
@@ -89,3 +96,13 @@ def test_an_object(obj, expected):
 
 def test_hypershift_replaces_the_selector():
     assert offline_findings(*hosted(kubelet({}, machineConfigPoolSelector={}))) == []
+
+
+def test_cpu_manager_options():
+    right, wrong = (
+        {"cpuManagerPolicyOptions": {name: "true"}} for name in ("full-pcpus-only", "full-pcpu-only")
+    )
+    assert_finds(offline_findings(kubelet(right)), BAD + "add cpuManagerPolicy: static")
+    assert_finds(offline_findings(kubelet(right | {"cpuManagerPolicy": "static"})), None)
+    assert_finds(offline_findings(performance({NOTE: json.dumps(right)})), None)
+    assert_finds(offline_findings(performance({NOTE: json.dumps(wrong)})), BAD + "'full-pcpus-only'?")
