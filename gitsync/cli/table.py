@@ -137,8 +137,13 @@ COMMANDS = {
             "explain",
             "show a node's effective tuning, and where it comes from",
             "explain.explain",
-            (_DATA, Flag("after", "as it would be once the repository is synced"), flags.COMPARING[2]),
-            "NODE_OR_POOL",
+            (
+                _DATA,
+                Flag("key", "show one setting for every pool instead, such as vm.dirty_ratio", "KEY"),
+                Flag("after", "as it would be once the repository is synced"),
+                flags.COMPARING[2],
+            ),
+            "[NODE_OR_POOL]",
             "a node, a MachineConfigPool, or a NodePool as [NAMESPACE/]NAME",
         ),
         Command(

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gitsync.explain.sources import Held, Sources
+from gitsync.kinds import views
 from gitsync.model.explanation import KernelArgument, Source
 from gitsync.nodes.machine.config import ConfigPart, PoolConfig
 from gitsync.nodes.tuning.arguments import Target, TunedArguments, reported
-from gitsync.runtime.credentials import secret_name
-from gitsync.runtime.secrets import MASK
 from gitsync.tuned.arguments import exact
 from gitsync.tuned.merge import Resolved
 
@@ -36,7 +35,7 @@ class Boot:
         for item in part.arguments:
             held = part.manifest and Held(part.manifest, part.source)
             source = self.sources.item(held, "kernelArguments", item) if held else Source(part.source)
-            yield from (KernelArgument(token, source) for token in item.split())
+            yield from (KernelArgument(token, source) for token in views.arguments(item).tokens)
 
     def _tuned(self, written: TunedArguments) -> Iterator[KernelArgument]:
         """Where only a node can compute them, the live object is the better answer."""
@@ -55,12 +54,7 @@ class Boot:
                 a.token: self.sources.profile_line(a.profile, a.line) for r in profiles for a in r.arguments
             }
             found = [(token, known.get(token, Source(holder))) for token in written.stored or ()]
-        variables = (item for resolved in profiles for item in resolved.settings.get("variables", {}).items())
-        secrets = [setting.value for key, setting in variables if secret_name(key) and setting.value]
-        for token, source in found:
-            for secret in secrets:
-                token = token.replace(secret, MASK)
-            yield KernelArgument(token, source)
+        return (KernelArgument(*each) for each in found)
 
     def doubts(self, winners: Sequence[tuple[str, Resolved]]) -> Iterator[str]:
         """`winners` are the profiles that the nodes in question get, or may get."""

@@ -58,7 +58,6 @@ def _described(
             Source(holder, file=stated.origin.file, line=stated.origin.line()) if stated else Source(holder)
         )
 
-    own = pool.name if pool and pool.kind == "MachineConfigPool" else "worker"
     return Explanation(
         target,
         pool,
@@ -67,7 +66,8 @@ def _described(
         (*doubts, *boot.doubts([(name, tuning.resolved(name)) for name in winners])),
         settings=(
             *(value for held in performance for value in settings.profile_settings(held, sources)),
-            *settings.generated_settings(boot.config, own, source_of),
+            *settings.generated_settings(boot.config, source_of),
+            *settings.sysctl_settings(boot.config, source_of),
         ),
         overridden=tuple(settings.overridden(boot.config, source_of)),
     )
@@ -81,7 +81,7 @@ def _hosted(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired]) ->
     model = hosted_model.model_of(target, state, Release(releases_of(state.get(target), state)[-1]))
     content, performance = model.content, [Held(*pair) for pair in model.content.profiles[:1]]
     sources = Sources(
-        desired, model.tuned.tuning, {name: Held(*pair) for name, pair in content.tuneds.items()}
+        desired, model.tuned.tuning, {name: Held(*pair) for name, pair in content.tuneds.items()}, performance
     )
     boot = Boot(model.config, [model.arguments] if model.arguments else [], model.target, sources)
     found = _described(target, target, model.tuned.groups, boot, performance)
@@ -93,8 +93,12 @@ def _hosted(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired]) ->
     return replace(found, uncertain=(*unread, *found.uncertain, *map(_stand_in, performance)))
 
 
+def _newest_model(state: ClusterState) -> standalone_model.StandaloneModel:
+    return standalone_model.model_of(state, Release(state.versions.standalone[-1]))
+
+
 def _standalone(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired], after: bool) -> Explanation:
-    model = standalone_model.model_of(state, Release(state.versions.standalone[-1]))
+    model = state.derived(_newest_model)
     topology, uncertain = model.topology, []
     if target.kind == "MachineConfigPool":
         pool, nodes = target.name, {*topology.members[target.name]} or {""}
@@ -127,7 +131,9 @@ def _standalone(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired]
     for ref in model.profiles.keys() - set(kept):
         tuneds.pop(PERFORMANCE_PREFIX + ref.name, None)
     uncertain += [_stand_in(held) for held in performance if PERFORMANCE_PREFIX + held.name not in tuneds]
-    sources = Sources(desired, tuning, tuneds)
+    sources = Sources(
+        desired, tuning, tuneds, [Held(each.profile, ref) for ref, each in model.profiles.items()]
+    )
     boot = Boot(model.config(pool), list(model.arguments.values()), model.targets.get(pool), sources)
     found = _described(target, pool_ref(pool) if pool else None, groups, boot, performance)
     return replace(

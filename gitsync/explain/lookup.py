@@ -7,11 +7,12 @@ from datetime import UTC, datetime
 from gitsync.cluster.reader import missing_crd
 from gitsync.diff.draft import draft_of, state_of
 from gitsync.explain.effective import TARGETS, explain, spelling
+from gitsync.explain.key import in_every_pool
 from gitsync.model.config import ClusterConfig, Config
 from gitsync.model.desired import DesiredState
 from gitsync.model.durations import format_duration
 from gitsync.model.errors import GitsyncError, InputError
-from gitsync.model.explanation import Explanation
+from gitsync.model.explanation import Explanation, KeySurvey
 from gitsync.model.findings import Finding, did_you_mean, errors
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Ref
@@ -44,6 +45,23 @@ class ExplainRequest:
     deadline: Deadline
 
     def answer(self, name: str) -> Explanation:
+        seen, gaps = self._searched()
+        place, target = _only(name, seen, gaps)
+        _refuse(place.findings)
+        found = explain(target, place.state, place.desired.objects, after=self.after)
+        return replace(found, cluster=place.cluster, notes=(*place.notes, *gaps))
+
+    def survey(self, key: str) -> KeySurvey:
+        (seen, notes), rows = self._searched(), []
+        for each in seen:
+            _refuse(each.findings)
+            rows += in_every_pool(key, each.cluster, each.state, each.desired.objects, after=self.after)
+            unread = (each.state.unknown[kind] for kind in TARGETS if kind in each.state.unknown)
+            notes += (f"cluster {each.cluster}: {note}" for note in (*each.notes, *unread))
+        return KeySurvey(key, self.after, tuple(rows), tuple(dict.fromkeys(notes)))
+
+    def _searched(self) -> tuple[list[_Seen], list[str]]:
+        """The clusters that could be read, and a note for each of the others."""
         if self.after and self.loaded:
             _refuse(self.loaded.findings(strict=False, allow_empty=False))
         chosen = self._chosen()
@@ -53,10 +71,14 @@ class ExplainRequest:
         if failed and not seen:
             raise next(iter(failed.values()))
         gaps = [f"cluster {cluster} was not searched: {error.cause}" for cluster, error in failed.items()]
-        place, target = _only(name, seen, gaps)
-        _refuse(place.findings)
-        found = explain(target, place.state, place.desired.objects, after=self.after)
-        return replace(found, cluster=place.cluster, notes=(*place.notes, *gaps))
+        if (
+            self.snapshots is not None
+            and not (self.after or self.clusters.names)
+            and self.config.clusters[1:]
+        ):
+            absent = (each.name for each in self.config.clusters if each.name not in self.snapshots)
+            gaps += (f"cluster {name} was not searched: it is not in the snapshot" for name in absent)
+        return seen, gaps
 
     def _chosen(self) -> list[ClusterConfig]:
         if self.after:

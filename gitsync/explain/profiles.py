@@ -6,7 +6,7 @@ from gitsync.explain.sources import Sources
 from gitsync.model.explanation import Applied, Case, RuleResult, Value, Verdict
 from gitsync.model.words import listed
 from gitsync.nodes.tuning.rules import Hit, Rule, Site, Tuning, describe, hits, holds
-from gitsync.runtime.credentials import masked, secret_name
+from gitsync.runtime.credentials import secret_name
 from gitsync.runtime.secrets import MASK
 from gitsync.tuned.host import Host
 from gitsync.tuned.ini import parse_profile
@@ -64,7 +64,7 @@ def _applied(name: str, host: Host, sources: Sources) -> Applied:
         Value(
             section,
             key,
-            MASK if secret_name(key) else masked(setting.value),
+            MASK if secret_name(key) else setting.value,
             sources.profile_line(setting.profile, setting.line),
         )
         for section, options in resolved.settings.items()
@@ -79,7 +79,8 @@ def doubts(tuning: Tuning, site: Site) -> Iterator[str]:
     """Why a node may not have what `case_of` says."""
     if tuning.conflicts:
         names = listed(sorted(tuning.conflicts))
-        yield f"two Tuneds give the profile {names} different texts, so the operator updates no node"
+        outcome = "updates no node" if tuning.frozen else "may take either"
+        yield f"two Tuneds give the profile {names} different texts, so the operator {outcome}"
     for hit in tuning.contenders(site):
         name = hit.rule.profile
         if not hit.sure:

@@ -1,9 +1,10 @@
-"""What a pool's PerformanceProfile, KubeletConfigs and ContainerRuntimeConfigs set, and what loses."""
+"""What a pool's PerformanceProfile, kubelet, runtime and sysctl.d files set, and what loses."""
 
 import json
 from collections.abc import Callable, Iterator
 
 from gitsync.explain.sources import Held, Sources
+from gitsync.kinds.machineconfig.source_checks import sysctls_of
 from gitsync.model.explanation import Overridden, Source, Value
 from gitsync.model.objects import Ref, differing, dig, mapping, mappings
 from gitsync.nodes.machine.config import ConfigPart, Generated, PoolConfig, Unknown
@@ -31,17 +32,24 @@ def _from_objects(part: ConfigPart) -> str | None:
     return _SECTIONS.get(kind) if part.name.startswith("99-") else None
 
 
-def generated_settings(config: PoolConfig, pool: str, source_of: Callable[[Ref], Source]) -> Iterator[Value]:
+def generated_settings(config: PoolConfig, source_of: Callable[[Ref], Source]) -> Iterator[Value]:
     """Of kubelet.conf, only what differs from the release's defaults."""
     for path, file in config.files.items():
         winner, content = config.origins("files", path)[-1], dig(file, "contents", "source")
         if not (isinstance(content, Generated) and (section := _from_objects(winner))):
             continue
-        for key in differing(base_settings(pool, 10.0) if path == KUBELET_CONF else {}, content):
+        for key in differing(base_settings(10.0) if path == KUBELET_CONF else {}, content):
             if (value := content.get(key)) is not None and not isinstance(value, Unknown):
                 shown = value if isinstance(value, str) else json.dumps(value, default=str)
                 name = path.rpartition("-")[2] if key == "value" else key
                 yield Value(section, name, shown, source_of(winner.source))
+
+
+def sysctl_settings(config: PoolConfig, source_of: Callable[[Ref], Source]) -> Iterator[Value]:
+    """What the pool's sysctl.d files set. A snapshot does not have their text."""
+    for path, file in config.files.items():
+        for key, value in sysctls_of(path, file).items():
+            yield Value(path, key, value, source_of(config.origins("files", path)[-1].source))
 
 
 def overridden(config: PoolConfig, source_of: Callable[[Ref], Source]) -> Iterator[Overridden]:

@@ -1,6 +1,6 @@
 """Finds the line of a repository that states something which a cluster has."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from gitsync.model.desired import Desired
 from gitsync.model.explanation import Source
 from gitsync.model.objects import Object, Path, Ref, dig, mappings
 from gitsync.nodes.tuning.rules import Rule, Tuning
+from gitsync.tuned.stock import PERFORMANCE_PREFIX
 
 
 class Held(NamedTuple):
@@ -23,22 +24,41 @@ class Held(NamedTuple):
         return str(dig(self.manifest, "metadata", "name"))
 
 
+def _same(stated: Any, held: Any) -> bool:
+    """The API server adds defaults to what is stated."""
+    if isinstance(stated, dict) and isinstance(held, dict):
+        return all(item is None or _same(item, held.get(key)) for key, item in stated.items())
+    return stated is not None and bool(without_nulls(stated) == held)
+
+
 @dataclass(frozen=True)
 class Sources:
-    """`tuneds` lacks those that are only assumed, such as one that an operator has yet to generate."""
+    """`tuneds` lacks those that are only assumed. A PerformanceProfile stands for the one it generates."""
 
     desired: Mapping[Ref, Desired]
     tuning: Tuning
     tuneds: Mapping[str, Held]
+    performance: Sequence[Held] = ()
     _documents: dict[Ref, list[Desired]] = field(default_factory=dict)
 
+    def _generator(self, tuned: str) -> Source | None:
+        found = (
+            self.value(held, "spec") for held in self.performance if PERFORMANCE_PREFIX + held.name == tuned
+        )
+        return next(found, None)
+
     def rule(self, rule: Rule) -> Source:
+        if generator := self._generator(rule.tuned):
+            return generator
         if not (held := self.tuneds.get(rule.tuned)):
             return Source()
         items = mappings(held.manifest, "spec", "recommend")[rule.index : rule.index + 1]
         return self.item(held, "recommend", next(iter(items), None))
 
     def profile_line(self, profile: str, line: int) -> Source:
+        for owner, _ in self.tuning.owners.get(profile, ()):
+            if generator := self._generator(owner):
+                return replace(generator, profile=profile)
         found = [
             self.item(held, "profile", item, line)
             for owner, _ in self.tuning.owners.get(profile, ())
@@ -67,7 +87,7 @@ class Sources:
         """Any field of a manifest."""
         for stated in self._stated(held.holder):
             named = dig(stated.manifest, "metadata", "name") == held.name
-            if named and without_nulls(dig(stated.manifest, *path)) == dig(held.manifest, *path):
+            if named and _same(dig(stated.manifest, *path), dig(held.manifest, *path)):
                 return Source(held.holder, file=stated.origin.file, line=stated.origin.line(path))
         return Source(held.holder)
 

@@ -1,14 +1,11 @@
 """What Go's encoding/json makes of the parts of a manifest that the API server stores unread."""
 
-import re
 from typing import Any
 
 from gitsync.kinds.schema import ANYTHING
 from gitsync.model.objects import Object
 
 _ZERO: Object = {"string": "", "integer": 0, "boolean": False, "object": {}}
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "\u00b5s": 1e-6, "\u03bcs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
-_TERM = rf"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(_SECONDS)})"
 
 
 def as_decoded(value: Any, schema: Object) -> Any:
@@ -29,11 +26,3 @@ def as_decoded(value: Any, schema: Object) -> Any:
         if item is not None:
             decoded[name] = as_decoded(item, known.get(name, ANYTHING))
     return decoded
-
-
-def parse_duration(text: str) -> float | None:
-    """The seconds in a duration such as 1h30m, or None if Go's time.ParseDuration refuses it."""
-    if not re.fullmatch(rf"[+-]?(?:0|(?:{_TERM})+)", text):
-        return None
-    seconds = sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_TERM, text))
-    return -seconds if text.startswith("-") else seconds

@@ -92,3 +92,25 @@ class Explanation:
     notes: tuple[str, ...] = ()
     settings: tuple[Value, ...] = ()  # of the pool's PerformanceProfile, kubelet and container runtime
     overridden: tuple[Overridden, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class PoolValue:
+    """What a pool has for one key: None if nothing in sight sets it. `nodes` is empty if all have it."""
+
+    cluster: str
+    pool: Ref
+    nodes: tuple[str, ...]
+    value: Value | None
+    certain: bool
+    uncertain: tuple[str, ...]  # as in the pool's explanation
+
+
+@dataclass(frozen=True)
+class KeySurvey:
+    """One key across a fleet."""
+
+    key: str
+    after: bool
+    rows: tuple[PoolValue, ...]
+    notes: tuple[str, ...]

@@ -42,6 +42,8 @@ LAYERING_ALWAYS_REBOOTS = Feature("a pool with on-cluster layering reboots for a
 RPS_FOLLOWS_REALTIME = Feature("the realTime hint turns RPS on", last=19)
 RPS_CAN_BE_OFF = Feature("enable-rps: false outranks the realTime hint", 19)
 EXEC_CPU_AFFINITY = Feature("the annotation exec-cpu-affinity", 21)
+RESERVATION_IS_ENFORCED = Feature("the kubelet enforces the system's reservation by default", NEWER)
+CONFLICT_FREEZES = Feature("two texts under one profile name stop all tuning updates", 19)
 DRA = Feature("the annotation dra-resource-management", NEWER)
 PROFILE_WAITS_FOR_ARGUMENTS = Feature("a PerformanceProfile's machine config waits for its arguments", NEWER)
 

@@ -1,14 +1,27 @@
 """An explanation as text, and as JSON. Users rely on the keys (docs/explain.md)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
-from gitsync.model.explanation import Applied, Case, Explanation, RuleResult, Source, Value
+from gitsync.model.explanation import (
+    Applied,
+    Case,
+    Explanation,
+    KeySurvey,
+    PoolValue,
+    RuleResult,
+    Source,
+    Value,
+)
 from gitsync.model.objects import Object, Ref
 from gitsync.model.words import counted, listed
 from gitsync.report.json_report import document
 from gitsync.report.parts.changes import place
 from gitsync.report.parts.layout import Line, Tone, column_for, page, row, titled, wrap
+from gitsync.runtime.credentials import secret_name
+from gitsync.runtime.secrets import MASK
 
+_UNSET = "where it is not set, a stock profile or the node's own default decides"
 _TONES = {RuleResult.WINS: Tone.GREEN, RuleResult.MAY_WIN: Tone.YELLOW, RuleResult.LOSES: Tone.PLAIN}
 
 
@@ -68,7 +81,47 @@ def _case(case: Case, width: int) -> list[list[Line]]:
     ]
 
 
-def as_text(found: Explanation, *, width: int, colour: bool) -> str:
+def _sentences(title: str, texts: Iterable[str], width: int) -> list[Line]:
+    return titled(title, [line for text in texts for line in wrap("  ", text, width, hang=4)])
+
+
+def _said(found: PoolValue) -> str:
+    if (value := found.value) is None:
+        return "not set" if found.certain else "may be unset"
+    stated = f"{value.key} = {value.value}" if value.value else value.key
+    return f"{'' if found.certain else 'may be '}[{value.section}] {stated}"
+
+
+def _survey(found: KeySurvey, width: int) -> list[list[Line]]:
+    sections = [wrap("", f"{found.key}, {'after the plan' if found.after else 'live'}", width, Tone.BOLD)]
+    pools = column_for((each.pool.short for each in found.rows), width // 3)
+    labels = {each: f"{each.pool.short:{pools}}  {_said(each)}" for each in found.rows}
+    column = column_for(labels.values(), width * 2 // 3)
+    for cluster, rows in groupby(found.rows, lambda each: each.cluster):
+        lines = []
+        for each in rows:
+            where, tone = ([_where(each.value.source)], Tone.PLAIN) if each.value else ([], Tone.DIM)
+            lines += row("  ", labels[each], column, where, width, tone)
+            if each.nodes:
+                lines += wrap(" " * (pools + 6), f"on {listed(each.nodes, 8)}", width, Tone.DIM)
+        sections.append(titled(f"Cluster {cluster}", lines))
+    doubted: dict[str, dict[str, None]] = {}
+    for each in found.rows:
+        for why in each.uncertain:
+            doubted.setdefault(why, {})[f"{each.pool.short} of {each.cluster}"] = None
+    unset = [_UNSET] if any(each.value is None for each in found.rows) else []
+    return [
+        *sections,
+        _sentences("Uncertain", (f"{listed(pools)}: {why}" for why, pools in doubted.items()), width),
+        _sentences(
+            "Notes", (*unset, *found.notes) if found.rows else ("there is no pool", *found.notes), width
+        ),
+    ]
+
+
+def as_text(found: Explanation | KeySurvey, *, width: int, colour: bool) -> str:
+    if isinstance(found, KeySurvey):
+        return page(_survey(found, width), colour)
     head = [str(_named(found.target))]
     head += [f"in {found.pool}"] if found.pool not in (None, found.target) else []
     when = "after the plan" if found.after else "live"
@@ -87,9 +140,8 @@ def as_text(found: Explanation, *, width: int, colour: bool) -> str:
         f"{each.path} of {_whose(each.source)} is overridden by {_whose(each.winner)}"
         for each in found.overridden
     )
-    sections.append(titled("Overridden", [line for text in lost for line in wrap("  ", text, width, hang=4)]))
-    for title, texts in (("Uncertain", found.uncertain), ("Notes", found.notes)):
-        sections.append(titled(title, [line for text in texts for line in wrap("  ", text, width, hang=4)]))
+    for title, texts in (("Overridden", lost), ("Uncertain", found.uncertain), ("Notes", found.notes)):
+        sections.append(_sentences(title, texts, width))
     return page(sections, colour)
 
 
@@ -108,7 +160,9 @@ def _source(source: Source) -> Object:
 
 
 def _value(value: Value) -> Object:
-    return {"section": value.section, "key": value.key, "value": value.value, "source": _source(value.source)}
+    """Apart from its key, a secret can no longer be recognised."""
+    shown = MASK if secret_name(value.key) else value.value
+    return {"section": value.section, "key": value.key, "value": shown, "source": _source(value.source)}
 
 
 def _applied(applied: Applied) -> Object:
@@ -136,7 +190,22 @@ def _group(case: Case) -> Object:
     }
 
 
-def as_json(found: Explanation) -> str:
+def _pool_value(found: PoolValue) -> Object:
+    return {
+        "cluster": found.cluster,
+        "pool": found.pool.short,
+        "poolKind": found.pool.kind,
+        "nodes": found.nodes,
+        "setting": _value(found.value) if found.value else None,
+        "certain": found.certain,
+        "uncertain": found.uncertain,
+    }
+
+
+def as_json(found: Explanation | KeySurvey) -> str:
+    if isinstance(found, KeySurvey):
+        pools = [_pool_value(each) for each in found.rows]
+        return document({"key": found.key, "after": found.after, "pools": pools, "notes": found.notes})
     return document(
         {
             "cluster": found.cluster,

@@ -17,6 +17,7 @@ MASK = credentials.MASK
 _USERINFO = re.compile(r"(?i)(?<=://)(?<!ssh://)[^/\s'\"]+@")
 # Tokens rotate for as long as `run` lives, so those that were read longest ago are forgotten.
 _MOST_KNOWN = 1024
+SHORTEST_SECRET = 4  # hiding a shorter text everywhere would garble the output
 _known: tuple[str, ...] = ()
 _lock = threading.Lock()
 
@@ -24,7 +25,7 @@ _lock = threading.Lock()
 def keep_secret(value: str) -> str:
     """Remember a credential as soon as it is read, so that `redact` hides it from then on."""
     global _known
-    if len(value) >= 4:
+    if len(value) >= SHORTEST_SECRET:
         with _lock:
             _known = (value, *(other for other in _known if other != value))[:_MOST_KNOWN]
     return value

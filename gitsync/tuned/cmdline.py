@@ -2,11 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
+from gitsync.runtime.credentials import secret_name
+from gitsync.runtime.secrets import SHORTEST_SECRET, keep_secret
 from gitsync.tuned.host import NEVER
 from gitsync.tuned.sections import Layer, Setting, Unit, merge_units
 from gitsync.tuned.variables import Variables, expand, expandable
@@ -170,6 +172,7 @@ def _evaluate(
     expanded = " ".join(argument.token for argument in arguments)
     needed = variables.needed_by([raw, *conditions.values()], (source.profile for source, _ in removals))
     broken = "\n" in raw or any("\n" in variables.plain.get(name, "") for name in needed)
+    _keep_secrets((variables.plain.get(name, "") for name in needed if secret_name(name)), arguments)
 
     doubts = [f"[{unit.name}] applies only where its {key} matches" for key in conditions]
     if "${f:" in expanded:
@@ -199,6 +202,15 @@ def _evaluate(
         spelling = raw if broken else tuple(token for _, token in _tokens(raw))
         return CommandLine(arguments, (*basis, spelling), tuple(doubts)), needed
     return CommandLine(arguments, basis, tuple(doubts)), frozenset()
+
+
+def _keep_secrets(values: Iterable[str], arguments: Sequence[Argument]) -> None:
+    """Once a variable is expanded, no name gives it away. A very short one takes its argument with it."""
+    for value in values:
+        for word in value.replace('"', " ").split():
+            holders = (argument.token for argument in arguments if word in argument.token)
+            for secret in [word] if len(word) >= SHORTEST_SECRET else holders:
+                keep_secret(secret)
 
 
 def _arguments(words: list[_Word], values: dict[str, str]) -> tuple[Argument, ...]:

@@ -128,6 +128,87 @@ def test_in_a_fleet_the_cluster_is_found(project, cluster, second_cluster, tmp_p
     assert explained(project, "web", "--cluster", "a")["cluster"] == "a"
 
 
+def surveyed(project, key, *words):
+    found = explained(project, "--key", key, *words)
+    return [
+        (row["pool"], row["nodes"], row["setting"]["value"], row["setting"]["source"]["file"], row["certain"])
+        for row in found["pools"]
+        if row["setting"]
+    ]
+
+
+def test_one_key_in_every_pool(tuned, tmp_path):
+    assert tuned.run("explain", "--key", "vm.swappiness").out == KEY_TEXT
+    expected = [
+        ("worker", ["worker-0", "worker-1", "worker-2"], "10", "base.yaml", True),
+        ("worker-rt", [], "1", "rt.yaml", True),
+        ("clusters/web", [], "2", "tunings/fast.yaml", True),
+    ]
+    (tmp_path / "saved").write_text(tuned.run("snapshot").out)
+    assert surveyed(tuned, "vm.swappiness") == expected
+    assert surveyed(tuned, "vm/swappiness", "--snapshot", tmp_path / "saved") == expected
+    assert surveyed(tuned, "audit") == [(pool, [], "1", "mc.yaml", True) for pool in ("worker", "worker-rt")]
+
+    pods = m.tuned(
+        "pods", m.profile({"vm.dirty_ratio": 7}), priority=1, match=[{"label": "a", "type": "pod"}]
+    )
+    tuned.write(
+        "more.yaml", [pods, m.machine_config("70-a", files={"/etc/sysctl.d/a.conf": "vm.dirty_ratio=9"})]
+    )
+    assert [row[2:] for row in surveyed(tuned, "vm.dirty_ratio", "--after") if row[0] == "worker-rt"] == [
+        ("5", "base.yaml", False),
+        ("7", "more.yaml", False),
+        ("9", "more.yaml", True),
+    ]
+
+
+def test_explain_takes_a_name_or_a_key(offline):
+    for words in ((), ("web", "--key", "a")):
+        result = offline.run("explain", *words)
+        assert (result.code, "either a node or pool, or --key" in result.err) == (2, True)
+
+
+def test_a_cluster_that_is_down_is_named_and_hides_no_other(project, cluster, second_cluster, tmp_path):
+    (tmp_path / "config").write_text(deploy.kubeconfig(a=cluster, b=second_cluster))
+    project.env["GITSYNC_KUBECONFIG"] = str(tmp_path / "config")
+    project.write("gitsync.yaml", {"version": 1, "clusters": [{"name": n, "context": n} for n in "abc"]})
+    saved = project.run("snapshot")
+    assert (saved.code, list(saved.json["clusters"])) == (2, ["a", "b"])
+    assert "cluster c is not saved" in saved.err
+    (tmp_path / "saved").write_text(saved.out)
+    for words in ((), ("--snapshot", tmp_path / "saved")):
+        found = explained(project, "--key", "vm.swappiness", *words)
+        assert {row["cluster"] for row in found["pools"]} == {"a", "b"}
+        assert "cluster c was not searched" in found["notes"][0]
+    nothing = project.run("snapshot", "--cluster", "c")
+    assert (nothing.code, nothing.out) == (2, "")
+
+
+KEY_TEXT = """\
+vm.swappiness, live
+
+Cluster default
+  master           not set
+  worker           [sysctl] vm.swappiness = 10  base.yaml:13
+                     on worker-0, worker-1, worker-2
+  worker           not set
+                     on worker-3, worker-4, worker-5
+  worker-rt        [sysctl] vm.swappiness = 1   rt.yaml:13
+  clusters/batch   not set
+  clusters/canary  not set
+  clusters/db      not set
+  clusters/web     [sysctl] vm.swappiness = 2   tunings/fast.yaml:13
+
+Uncertain
+  worker of default: the profile openshift-node is still reported by worker-0,
+    worker-1, worker-2
+  worker-rt of default: the profile openshift-node is still reported by rt-0,
+    rt-1
+
+Notes
+  where it is not set, a stock profile or the node's own default decides
+"""
+
 TEXT = """\
 Node rt-0 in MachineConfigPool worker-rt, cluster default, live
 

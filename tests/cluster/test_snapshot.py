@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from gitsync.cluster import snapshot
+from gitsync.model.objects import Ref
 from tests.support.manifests import config_map, kata, machine_config, manifest, pool, profile, tuned, zone
 from tests.support.results import actions, rules, synced
 
@@ -115,6 +116,28 @@ def test_a_diff_against_it_is_the_live_one(project, tmp_path):
     assert with_base.json["changes"] == live[1].json["changes"]
     project.write("all.yaml", repository(1))
     assert project.diff("--snapshot", file).code == 0
+
+
+def test_it_holds_the_release_and_the_hardware(cluster, project, tmp_path):
+    node, version = (
+        cluster.admin.find("CoreNode", "", "rt-0"),
+        cluster.admin.find("ClusterVersion", "", "version"),
+    )
+    saved = snapshot.loads(save(project, tmp_path).read_bytes(), "saved")["default"].objects
+    status = saved[Ref("CoreNode", "", "rt-0")]["status"]
+    assert status["capacity"] == {name: node["status"]["capacity"][name] for name in ("cpu", "memory")}
+    assert status["nodeInfo"]["architecture"] == node["status"]["nodeInfo"]["architecture"]
+    running = saved[Ref("ClusterVersion", "", "version")]["status"]["desired"]["version"]
+    assert running == version["status"]["desired"]["version"]
+
+
+def test_the_first_release_saved_no_version_so_any_may_run(offline):
+    offline.write("pool.yaml", pool("web", ["web"]))
+    offline.commit()
+    offline.write("all.yaml", machine_config("net", files={"/etc/nmstate/openshift/a.yml": "a"}))
+    result = offline.diff("--snapshot", FROZEN, "--base", "HEAD")
+    assert ("reboot", "worker", 1, False) in hits(result)
+    assert offline.run("explain", "worker-0", "--snapshot", FROZEN).code == 0
 
 
 def test_the_first_format_still_opens_whole():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gitsync.cli import console, wiring
 from gitsync.explain.lookup import ExplainRequest
+from gitsync.model.errors import InputError
 from gitsync.report import explanation
 from gitsync.source.git.local import top_level
 
@@ -17,6 +18,9 @@ def _has_repository(settings: Namespace) -> bool:
 
 
 def explain(settings: Namespace) -> int:
+    if bool(settings.operand) == bool(settings.key):
+        fix = "write `gitsync explain worker-0`, or `gitsync explain --key vm.dirty_ratio`"
+        raise InputError("explain takes either a node or pool, or --key", fix, rule="usage")
     deadline, source = wiring.deadline(settings), wiring.source(settings)
     loaded = source.load(deadline) if _has_repository(settings) else None
     # Loading keeps a broken gitsync.yaml as findings, but without it no cluster can be chosen.
@@ -25,7 +29,7 @@ def explain(settings: Namespace) -> int:
         inquiry = ExplainRequest(
             config, loaded, clusters, wiring.snapshots(settings), settings.after, deadline
         )
-        found = inquiry.answer(settings.operand)
+        found = inquiry.survey(settings.key) if settings.key else inquiry.answer(settings.operand)
     if settings.output == "json":
         console.show(explanation.as_json(found))
     else:

@@ -89,16 +89,24 @@ def snapshot(settings: Namespace) -> int:
     deadline = wiring.deadline(settings)
     with wiring.clusters(settings) as clusters:
 
-        def read(cluster: ClusterConfig) -> tuple[str, LiveState]:
+        def read(cluster: ClusterConfig) -> tuple[str, LiveState | GitsyncError]:
             namespaces = [cluster.namespace] if cluster.namespace else []
-            reader = clusters.reader(cluster)
-            live = reading.everything(reader, deadline, namespaces)
-            return cluster.name, with_hosted(reader, live, live.objects, deadline)
+            try:
+                reader = clusters.reader(cluster)
+                live = reading.everything(reader, deadline, namespaces)
+                return cluster.name, with_hosted(reader, live, live.objects, deadline)
+            except GitsyncError as error:
+                return cluster.name, error
 
-        states = dict(concurrently(read, clusters.addressed(wiring.source(settings).config(deadline))))
-    for name, live in states.items():
+        found = dict(concurrently(read, clusters.addressed(wiring.source(settings).config(deadline))))
+    states = {name: live for name, live in found.items() if isinstance(live, LiveState)}
+    for name, live in found.items():
+        if isinstance(live, GitsyncError):
+            log.error("cluster %s is not saved: %s", name, live)
+            continue
         problems = (view.problem for view in live.hosted.values())
         for why in dict.fromkeys(filter(None, (*live.unknown.values(), *problems))):
             log.warning("cluster %s: %s, so a diff against this snapshot knows less", name, why)
-    console.show(dumps(states))
-    return console.FINE
+    if states or not found:
+        console.show(dumps(states))
+    return console.FINE if len(states) == len(found) else console.ERROR

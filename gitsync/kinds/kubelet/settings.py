@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from gitsync.kinds.fit_checks import MEMORY_RESERVATIONS
-from gitsync.kinds.go_json import as_decoded, parse_duration
+from gitsync.kinds.go_json import as_decoded
 from gitsync.kinds.kubelet.fields import DURATION, INT32, QUANTITY, SETTINGS
 from gitsync.kinds.kubelet.startup import startup_problems
 from gitsync.kinds.schema import ANYTHING, Mismatch, mismatches, spelled
 from gitsync.model.desired import Desired
+from gitsync.model.durations import go_seconds
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, Path, dig
 from gitsync.model.quantities import parse_quantity
@@ -58,7 +59,7 @@ def type_problems(settings: Object) -> list[Mismatch]:
 def _format_problems(value: Any, schema: Object, path: Path) -> Iterator[Mismatch]:
     if schema is QUANTITY and value is not None and parse_quantity(value) is None:
         yield Mismatch(path, f"{spelled(path)} is no quantity", "write it as in 500Mi or 2Gi")
-    elif schema is DURATION and isinstance(value, str) and parse_duration(value) is None:
+    elif schema is DURATION and isinstance(value, str) and go_seconds(value) is None:
         yield Mismatch(path, f"{spelled(path)} is no duration", "write it as in 30s, 5m or 1h30m")
     elif schema is INT32 and isinstance(value, int) and not -(2**31) <= value < 2**31:
         yield Mismatch(path, f"{spelled(path)} does not fit in 32 bits", "use a smaller number")

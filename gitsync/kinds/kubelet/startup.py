@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from gitsync.kinds.go_json import parse_duration
 from gitsync.kinds.kubelet.list_checks import list_problems
 from gitsync.kinds.schema import Mismatch, mismatches, one_of
 from gitsync.model.cpu_lists import CPU_LIST_FIX, parse_cpus
+from gitsync.model.durations import go_seconds
 from gitsync.model.findings import did_you_mean
 from gitsync.model.objects import Object, mapping, mappings
 from gitsync.model.quantities import parse_quantity
@@ -83,7 +83,7 @@ def _amount_problems(settings: Object) -> Iterator[Mismatch]:
                 yield Mismatch((name, key), f"{name}.{key} is {text!r}", fix)
     periods = mapping(settings, "evictionSoftGracePeriod")
     for key, text in periods.items():
-        if (seconds := parse_duration(text)) is None or seconds < 0:
+        if (seconds := go_seconds(text)) is None or seconds < 0:
             cause = f"evictionSoftGracePeriod.{key} is {text!r}"
             yield Mismatch(("evictionSoftGracePeriod", key), cause, "write a duration, as in 1m30s")
     for key, text in mapping(settings, "evictionSoft").items():
@@ -99,7 +99,7 @@ def _contradictions(settings: Object) -> Iterator[Mismatch]:
         cause = f"{names[0]} ({low}) is not below {names[1]} ({high})"
         yield Mismatch((names[names[0] not in settings],), cause, "state both, the first one lower")
     names = ("shutdownGracePeriodCriticalPods", "shutdownGracePeriod")
-    part, whole = (parse_duration(settings.get(name, "0")) or 0 for name in names)
+    part, whole = (go_seconds(settings.get(name, "0")) or 0 for name in names)
     if part > whole:
         yield Mismatch((names[0],), f"{names[0]} is longer than {names[1]}", "make it a part of that time")
     if settings.get("serializeImagePulls") and settings.get("maxParallelImagePulls", 1) > 1:

@@ -75,7 +75,9 @@ class HostedModel:
             parts.append(self.profile.part)
             settings[Ref("KubeletConfig", "", f"performance-{self.profile.name}")] = self.profile.kubelet
         parts += [self.arguments.part] if generated and self.arguments else []
-        written = controllers.observed(_WORKERS, {}, dict(sorted(settings.items())), {}, {}).all_parts()
+        written = controllers.observed(
+            _WORKERS, self.release, {}, dict(sorted(settings.items())), {}, {}
+        ).all_parts()
         own = (part for part in written if part.labels == _ROLE)
         return pool_config((replace(part, labels=_ROLE) for part in (*parts, *own)), self.release)
 
@@ -114,8 +116,9 @@ def _groups(content: Content, tuning: Tuning) -> list[NodeGroup]:
     return grouped(tuning, topology, hosted=True).groups
 
 
-def _tuned_nodes(content: Content, profile: Components | None) -> tuple[TunedNodes, Target]:
+def _tuned_nodes(content: Content, profile: Components | None, release: Release) -> tuple[TunedNodes, Target]:
     tuning = content.tuning if not (profile and profile.stalled) else content.tuning_with(profile.tuned)
+    tuning = tuning.on(release)
     groups = _groups(content, tuning)
     rules = [rule for rule in tuning.rules if rule.match is None and rule.tuned != tuning.first]
     holder, name = generated_config(content.ref, content.pool), f"50-nto-{content.ref.name}"
@@ -140,7 +143,7 @@ def observed(content: Content, state: ClusterState, release: Release) -> HostedM
     if profile:
         profile = replace(profile, stalled=profile.stalled or (_BLOCKED if blocked else ""))
         profile = components.observed_tuned(profile, None, rendered=rendered)
-    tuned, target = _tuned_nodes(content, profile)
+    tuned, target = _tuned_nodes(content, profile, release)
     target = replace(target, blocked=_BLOCKED) if blocked else target
     lagging = bool(profile and profile.stalled)
     held = arguments.observed(
@@ -156,7 +159,7 @@ def advanced(before: HostedModel, content: Content, state: ClusterState) -> Host
     release, old, profile = before.release, before.profile, _wanted(content, before.release)
     old = old if old and profile and old.name == profile.name else None
     profile = profile and components.next_tuned(old, profile)
-    tuned, target = _tuned_nodes(content, profile)
+    tuned, target = _tuned_nodes(content, profile, release)
     resumed = generated_by(old.name) if old and old.stalled and profile and not profile.stalled else set()
     nodes = retunings(before.tuned, tuned, release, tuned.tuning.profiles if before.blocked else resumed)
     step = arguments.advanced(before.arguments, before.target, target, nodes)

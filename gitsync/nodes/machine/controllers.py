@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from gitsync.model.durations import go_seconds
 from gitsync.model.objects import Object, Ref, annotations, dig, mapping, mappings, same
 from gitsync.nodes import latency
 from gitsync.nodes.machine.config import ConfigPart, Unknown, generated_ignition
@@ -18,9 +19,9 @@ from gitsync.nodes.machine.kubelet import (
     SIZING,
     base_settings,
     kubelet_files,
-    seconds,
 )
 from gitsync.nodes.machine.runtime import runtime_files
+from gitsync.nodes.releases import Release
 from gitsync.nodes.topology import CONFIG_ROLE, Topology, custom
 
 SUFFIXES = {"KubeletConfig": "kubelet", "ContainerRuntimeConfig": "containerruntime"}
@@ -46,12 +47,12 @@ class PoolSettings:
     def of(ref: Ref, obj: Object) -> "PoolSettings":
         return PoolSettings(mapping(obj, "spec"), dig(obj, "spec", "machineConfigPoolSelector"), ref)
 
-    def files(self, kind: str, pool: str, frequency: float | Unknown) -> Object:
+    def files(self, kind: str, pool: str, frequency: float | Unknown, release: Release) -> Object:
         if isinstance(self.spec, Unknown):
             return dict.fromkeys((KUBELET_CONF, SIZING), self.spec)
-        return (
-            kubelet_files(self.spec, pool, frequency) if kind == "KubeletConfig" else runtime_files(self.spec)
-        )
+        if kind == "KubeletConfig":
+            return kubelet_files(self.spec, pool, frequency, release)
+        return runtime_files(self.spec)
 
 
 @dataclass
@@ -59,6 +60,7 @@ class Controllers:
     """What these controllers have written, by name, and the objects that they wrote it from."""
 
     topology: Topology
+    release: Release
     node_config: Object
     node_source: Ref = latency.CONFIG
     settings: Mapping[Ref, PoolSettings] = field(default_factory=dict)
@@ -80,7 +82,7 @@ class Controllers:
             assert winner
             tag = repr(sorted(mapping(winner.ignition["files"][KUBELET_CONF], "contents", "source").items()))
             frequency = Unknown("unless the pool's own kubelet config outranks it", tag)
-            files = generated_ignition({KUBELET_CONF: base_settings(pool, frequency)})
+            files = generated_ignition({KUBELET_CONF: base_settings(frequency)})
             yield ConfigPart(f"98-{pool}-generated-kubelet", {CONFIG_ROLE: pool}, winner.source, (), files)
 
     def frequency(self, pool: str) -> float:
@@ -89,7 +91,7 @@ class Controllers:
     def write_bases(
         self, pool: str, arguments: tuple[str, ...], prefixes: tuple[str, ...] = ("97", "98")
     ) -> None:
-        files = generated_ignition({KUBELET_CONF: base_settings(pool, self.frequency(pool))})
+        files = generated_ignition({KUBELET_CONF: base_settings(self.frequency(pool))})
         for prefix in prefixes:
             name, own = f"{prefix}-{pool}-generated-kubelet", arguments if prefix == "97" else ()
             old = self.parts.get(name)
@@ -100,7 +102,7 @@ class Controllers:
 
     def write(self, ref: Ref, pool: str, name: str, frequency: float | Unknown, doubt: str = "") -> None:
         settings = self.settings[ref]
-        files = generated_ignition(settings.files(ref.kind, pool, frequency))
+        files = generated_ignition(settings.files(ref.kind, pool, frequency, self.release))
         self.parts[name] = ConfigPart(
             name, {CONFIG_ROLE: pool}, settings.source, (), files, doubt=settings.doubt or doubt
         )
@@ -148,7 +150,7 @@ def _cgroup_arguments(pool: str, node_config: Object) -> tuple[str, ...]:
 
 def _frequency_in(part: ConfigPart, pool: str, current: Controllers) -> float | Unknown:
     """The operator passes over an unchanged KubeletConfig, so its file may hold an earlier value."""
-    if (read := seconds(dig(part.manifest, FREQUENCY))) and isinstance(read, float):
+    if read := go_seconds(str(dig(part.manifest, FREQUENCY))):
         return read
     if pool == "worker" and dig(current.node_config, "spec", latency.FIELD):
         return Unknown(f"if {part.name} still has the value of an earlier latency profile")
@@ -157,6 +159,7 @@ def _frequency_in(part: ConfigPart, pool: str, current: Controllers) -> float | 
 
 def observed(
     topology: Topology,
+    release: Release,
     node_config: Object,
     settings: Mapping[Ref, PoolSettings],
     objects: Mapping[Ref, Object],
@@ -166,7 +169,7 @@ def observed(
 
     The model takes their names and owners, and works their content out from the owners.
     """
-    found = Controllers(topology, node_config, settings=settings)
+    found = Controllers(topology, release, node_config, settings=settings)
     for ref, obj in objects.items():
         if (suffix := annotations(obj).get(_SUFFIX)) is not None and ref in settings:
             found.suffixes[ref] = int(suffix) if str(suffix).isdecimal() else 0
@@ -204,6 +207,7 @@ def advanced(
     """New objects are written before old ones are pruned."""
     after = Controllers(
         topology,
+        before.release,
         node_config,
         node_source,
         settings,

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from gitsync.model.durations import parse_duration
 from gitsync.model.objects import Object, mapping
-from gitsync.model.quantities import canonical
 from gitsync.nodes.machine.config import Generated, Unknown
+from gitsync.nodes.machine.kubelet_fields import decoded
+from gitsync.nodes.releases import RESERVATION_IS_ENFORCED, Release
 
 KUBELET_CONF = "/etc/kubernetes/kubelet.conf"
 FREQUENCY = "nodeStatusUpdateFrequency"
@@ -14,7 +14,10 @@ SIZING = "/etc/node-sizing-enabled.env"
 _RESERVED = {"memory": "1Gi", "cpu": "500m", "ephemeral-storage": "1Gi"}
 # What every pool starts from. Durations are in seconds.
 _DEFAULTS: Object = {
-    "authentication": {"anonymous": {"enabled": False}},
+    "authentication": {
+        "anonymous": {"enabled": False},
+        "x509": {"clientCAFile": "/etc/kubernetes/kubelet-ca.crt"},
+    },
     "cgroupRoot": "/",
     "containerLogMaxSize": "50Mi",
     "enableSystemLogQuery": True,
@@ -30,96 +33,55 @@ _DEFAULTS: Object = {
     "systemCgroups": "/system.slice",
     "tlsMinVersion": "VersionTLS12",
 }
-_WORKER_DEFAULTS: Object = {
-    "enforceNodeAllocatable": ["pods", "system-reserved-compressible"],
-    "systemReservedCgroup": "/system.slice",
-}
-# The fields of KubeletConfiguration. Go keeps a zero only in a pointer, and a duration as a number.
-_POINTERS = """cgroupsPerQOS containerLogMaxFiles containerLogMaxWorkers containerLogMonitorInterval
-cpuCFSQuota cpuCFSQuotaPeriod enableControllerAttachDetach enableDebugFlagsHandler enableDebuggingHandlers
-enableProfilingHandler enableServer enableSystemLogHandler enableSystemLogQuery eventRecordQPS failCgroupV1
-failSwapOn healthzPort imageGCHighThresholdPercent imageGCLowThresholdPercent iptablesDropBit
-iptablesMasqueradeBit kubeAPIQPS localStorageCapacityIsolation makeIPTablesUtilChains maxParallelImagePulls
-memoryThrottlingFactor mergeDefaultEvictionSettings nodeStatusMaxImages oomScoreAdj podPidsLimit registerNode
-registryPullQPS resolvConf seccompDefault serializeImagePulls singleProcessOOMKill tracing userNamespaces"""
-_DURATIONS = """containerLogMonitorInterval cpuCFSQuotaPeriod cpuManagerReconcilePeriod
-evictionPressureTransitionPeriod fileCheckFrequency httpCheckFrequency imageMaximumGCAge imageMinimumGCAge
-nodeStatusReportFrequency nodeStatusUpdateFrequency runtimeRequestTimeout shutdownGracePeriod
-shutdownGracePeriodCriticalPods streamingConnectionIdleTimeout syncFrequency volumeStatsAggPeriod"""
-_OTHERS = """address allowedUnsafeSysctls authentication authorization cgroupDriver cgroupRoot clusterDNS
-clusterDomain configMapAndSecretChangeDetectionStrategy containerLogMaxSize containerRuntimeEndpoint
-contentType cpuManagerPolicy cpuManagerPolicyOptions crashLoopBackOff enableContentionProfiling
-enforceNodeAllocatable eventBurst evictionHard evictionMaxPodGracePeriod evictionMinimumReclaim evictionSoft
-evictionSoftGracePeriod hairpinMode healthzBindAddress imagePullCredentialsVerificationPolicy
-imageServiceEndpoint kernelMemcgNotification kubeAPIBurst kubeReserved kubeReservedCgroup kubeletCgroups
-logging maxOpenFiles maxPods memoryManagerPolicy memoryReservationPolicy memorySwap nodeLeaseDurationSeconds
-podCIDR podLogsDir podsPerCore port preloadedImagesVerificationAllowlist protectKernelDefaults providerID
-qosReserved readOnlyPort registerWithTaints registryBurst reservedMemory reservedSystemCPUs rotateCertificates
-runOnce serverTLSBootstrap showHiddenMetricsForVersion shutdownGracePeriodByPodPriority staticPodPath
-staticPodURL staticPodURLHeader systemCgroups systemReserved systemReservedCgroup tlsCertFile tlsCipherSuites
-tlsCurvePreferences tlsMinVersion tlsPrivateKeyFile topologyManagerPolicy topologyManagerPolicyOptions
-topologyManagerScope volumePluginDir"""
-_FIELDS = {name.lower(): name for name in f"{_POINTERS} {_DURATIONS} {_OTHERS}".split()}
-_KEEPS_ZERO, _IS_DURATION = frozenset(_POINTERS.split()), frozenset(_DURATIONS.split())
+_LEVELS, _CGROUP = "enforceNodeAllocatable", "systemReservedCgroup"
+_ENFORCED: Object = {_LEVELS: ["pods", "system-reserved-compressible"], _CGROUP: "/system.slice"}
 
 
-def seconds(value: Any) -> Any:
-    """A duration as a number. What is none stays as it is."""
-    try:
-        return parse_duration(value).total_seconds() if isinstance(value, str) else value
-    except ValueError:
-        return value
-
-
-def _reservation(entry: Any) -> Any:
-    limits = {name: canonical(size) or size for name, size in mapping(entry, "limits").items()}
-    return {"numaNode": entry.get("numaNode") or 0, "limits": limits} if isinstance(entry, dict) else entry
-
-
-def decoded(stated: Object) -> Object:
-    """Kubelet settings as Go holds them: names match in any case, and unknown ones and zeros are gone."""
-    found = {}
-    for key, value in stated.items():
-        name = _FIELDS.get(key.lower())
-        value = seconds(value) if name in _IS_DURATION else value
-        if name == "reservedMemory" and isinstance(value, list):
-            value = [_reservation(entry) for entry in value]
-        if name and (value or (name in _KEEPS_ZERO and value is not None)):
-            found[name] = value
-    return found
-
-
-def base_settings(pool: str, frequency: float | Unknown) -> Generated:
-    return Generated({**_DEFAULTS, **({} if pool == "master" else _WORKER_DEFAULTS), FREQUENCY: frequency})
+def base_settings(frequency: float | Unknown) -> Generated:
+    return Generated({**_DEFAULTS, FREQUENCY: frequency})
 
 
 def _overlaid(base: Any, stated: Any) -> Any:
+    """The operator's merge takes a zero for unset, so it cannot switch a default off."""
     if not (isinstance(base, dict) and isinstance(stated, dict)):
-        return stated
+        return stated if stated or base is None else base
     return base | {key: _overlaid(base.get(key), item) for key, item in stated.items()}
 
 
-def kubelet_files(spec: Object, pool: str, frequency: float | Unknown) -> Object:
+def _enforcement(stated: Object, usual: Object, *, reserves_cpus: bool) -> Object:
+    """What enforces the system's reservation, as far as it is not `usual`."""
+
+    def merged(own: Object) -> Object:
+        found = usual | own
+        levels = [str(name) for name in found[_LEVELS]] if isinstance(found.get(_LEVELS), list) else []
+        others = [name for name in levels if not name.startswith("system-reserved")]
+        if reserves_cpus:
+            return {_LEVELS: others if "pods" in others else ["pods", *others]}
+        return own if _LEVELS in own and others == levels else found
+
+    found, otherwise = merged(stated), merged({})
+    return {name: found.get(name, "") for name in _ENFORCED if found.get(name) != otherwise.get(name)}
+
+
+def kubelet_files(spec: Object, pool: str, frequency: float | Unknown, release: Release) -> Object:
     """By path. `frequency` is what the worker latency profile gives this pool."""
     stated = decoded(mapping(spec, "kubeletConfig"))
     reserved = mapping(stated, "systemReserved")
-    stated["systemReserved"] = {name: size for name, size in reserved.items() if name not in _RESERVED}
-    settings = Generated(
-        _overlaid(base_settings(pool, frequency), {k: v for k, v in stated.items() if v != {}})
-    )
+    stated.pop("systemReserved", None)
+    if others := {name: size for name, size in reserved.items() if name not in _RESERVED}:
+        stated["systemReserved"] = others
+    if not stated.keys().isdisjoint(_ENFORCED) and release.has(RESERVATION_IS_ENFORCED):
+        own = {name: stated.pop(name) for name in _ENFORCED if name in stated}
+        usual = {} if pool == "master" else _ENFORCED
+        stated |= _enforcement(own, usual, reserves_cpus="reservedSystemCPUs" in stated)
+    settings = Generated(_overlaid(base_settings(frequency), stated))
     # Only the exact spelling switches this one off, as the operator looks for it in the text.
     if mapping(spec, "kubeletConfig").get("protectKernelDefaults") is False:
         settings["protectKernelDefaults"] = False
     tls = mapping(spec, "tlsSecurityProfile")
     if tls.get("type") not in (None, "", "Intermediate"):
         settings["tlsSecurityProfile"] = tls.get("custom") if tls["type"] == "Custom" else tls["type"]
-    enforced = [str(name) for name in settings.get("enforceNodeAllocatable") or ()]
-    others = [name for name in enforced if not name.startswith("system-reserved")]
-    if settings.get("reservedSystemCPUs"):
-        settings.pop("systemReservedCgroup", None)
-        settings["enforceNodeAllocatable"] = others if "pods" in others else ["pods", *others]
-    elif "enforceNodeAllocatable" in stated and others == enforced and "systemReservedCgroup" not in stated:
-        settings.pop("systemReservedCgroup", None)
+        settings["tlsMinVersion"] = stated.get("tlsMinVersion")
 
     files: Object = {KUBELET_CONF: settings}
     if spec.get("logLevel") is not None:

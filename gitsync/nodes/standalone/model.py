@@ -109,7 +109,9 @@ def stated_parts(state: ClusterState) -> Mapping[str, ConfigPart]:
     return state.derived(_stated_parts)
 
 
-def _tuned_nodes(state: ClusterState, topology: Topology, profiles: Mapping[Ref, Components]) -> TunedNodes:
+def _tuned_nodes(
+    state: ClusterState, topology: Topology, profiles: Mapping[Ref, Components], release: Release
+) -> TunedNodes:
     """Every Tuned counts, in Git or not. Those of PerformanceProfiles are the model's own."""
     generated = {PERFORMANCE_PREFIX + ref.name for ref in (*profiles, *state.root.all("PerformanceProfile"))}
     tuneds = {
@@ -119,7 +121,7 @@ def _tuned_nodes(state: ClusterState, topology: Topology, profiles: Mapping[Ref,
     }
     tuneds.setdefault("default", default_tuned())
     own = (found.tuned for found in profiles.values() if found.tuned)
-    return grouped(tuning_of((*tuneds.values(), *own), open="Tuned" in state.unknown), topology)
+    return grouped(tuning_of((*tuneds.values(), *own), open="Tuned" in state.unknown).on(release), topology)
 
 
 def _target(pool: str, rules: list[Rule], tuned: TunedNodes, topology: Topology) -> Target:
@@ -180,7 +182,7 @@ def observed(state: ClusterState, topology: Topology, release: Release) -> Stand
         asked = components.wanted(ref, profile, topology, release, hosted=False)
         generated = state.get(Ref("Tuned", NAMESPACE, PERFORMANCE_PREFIX + ref.name))
         profiles[ref] = components.observed_tuned(asked, generated, rendered=rendered(asked))
-    tuned = _tuned_nodes(state, topology, profiles)
+    tuned = _tuned_nodes(state, topology, profiles, release)
     targets, texts = _targets(tuned, topology), live_texts(state, profiles)
     actual = tuned.tuning.including(texts) if texts else None
     held: dict[str, TunedArguments] = {}
@@ -201,6 +203,7 @@ def observed(state: ClusterState, topology: Topology, release: Release) -> Stand
         profiles[ref] = components.observed_config(each, readiness, release, rendered=rendered(each))
     generating = controllers.observed(
         topology,
+        release,
         _node_config(state, profiles, release)[0],
         _pool_settings(state, profiles),
         {ref: obj for kind in SUFFIXES for ref, obj in state.all(kind).items()},
@@ -216,7 +219,7 @@ def _retuned(before: StandaloneModel, state: ClusterState, topology: Topology) -
     for ref, profile in state.all("PerformanceProfile").items():
         asked = components.wanted(ref, profile, topology, release, hosted=False)
         profiles[ref] = components.next_tuned(before.profiles.get(ref), asked)
-    tuned = _tuned_nodes(state, topology, profiles)
+    tuned = _tuned_nodes(state, topology, profiles, release)
     resumed = {
         name
         for ref, old in before.profiles.items()

@@ -100,7 +100,7 @@ def reported(
 ) -> Reported:
     """`behind` are nodes that have not reloaded, and still report what an earlier state gave them."""
     tuning = target.tuning
-    if tuning.conflicts or target.blocked:
+    if tuning.frozen or target.blocked:
         return Reported({}, Readiness(target.blocked or CONFLICT))
     nodes = [*((tuning, group) for group in target.groups), *behind]
     kinds = {(id(own), group.contenders, group.host): (own, group) for own, group in nodes}.values()

@@ -127,7 +127,7 @@ def defers(rule: Rule, release: Release, *, switching: bool = False) -> bool:
 def _reload(
     before: Tuning, old: NodeGroup, after: Tuning, new: NodeGroup, release: Release, resumed: Collection[str]
 ) -> Reload | None:
-    if after.conflicts:
+    if after.frozen:
         return None
     pairs = _possible(old.contenders, new.contenders)
     causes = []
@@ -144,7 +144,7 @@ def _reload(
         restarts = any(was.operand != will.operand for was, will in pairs)
         return Reload(causes[0][0], doubt, all(deferred for *_, deferred in causes), restarts=restarts)
     held_back = "if an edit was held back"
-    if before.conflicts:
+    if before.frozen:
         reason = f"the conflict over profile {listed(sorted(before.conflicts))} no longer freezes updates"
         return Reload(reason, held_back, catches_up=True)
     if any(defers(was, release) and not defers(will, release) for was, will in pairs):

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from gitsync.model.objects import Object, annotations, dig, mapping, mappings
+from gitsync.nodes.releases import CONFLICT_FREEZES, Release
 from gitsync.nodes.topology import NODE_ROLE
 from gitsync.tuned.host import UNKNOWN_HOST, Host, depends_on_host
 from gitsync.tuned.limits import excess
@@ -127,9 +128,10 @@ class Tuning:
     rules: list[Rule] = field(default_factory=list)
     profiles: dict[str, str] = field(default_factory=dict)
     owners: dict[str, list[tuple[str, int]]] = field(default_factory=dict)  # profile: Tuned and position
-    conflicts: set[str] = field(default_factory=set)
+    conflicts: dict[str, str] = field(default_factory=dict)  # profile: the last of its texts
     opaque: frozenset[str] = frozenset()
     open: bool = False
+    tolerant: bool = False  # the operator carries on despite conflicts
     first: str = ""  # the name of the first Tuned
     _resolved: dict[tuple[str, Host], Resolved] = field(default_factory=dict)
 
@@ -155,6 +157,16 @@ class Tuning:
         """With more profiles, or other texts for some."""
         return replace(self, profiles={**self.profiles, **texts}, _resolved={}) if texts else self
 
+    @property
+    def frozen(self) -> bool:
+        return bool(self.conflicts) and not self.tolerant
+
+    def on(self, release: Release) -> "Tuning":
+        """An older operator only logs a conflict, and takes the last text."""
+        if not self.conflicts or release.has(CONFLICT_FREEZES):
+            return self
+        return replace(self.including(self.conflicts), tolerant=True)
+
     def contenders(self, site: Site) -> tuple[Hit, ...]:
         """Each rule that may win, in order, up to the first that is sure to."""
         found = []
@@ -178,8 +190,8 @@ def tuning_of(tuneds: Iterable[Object], *, open: bool = False, suffix: str | Non
             name, text = item.get("name"), item.get("data")
             if isinstance(name, str) and isinstance(text, str):
                 result.owners.setdefault(name, []).append((owner, index))
-                if result.profiles.setdefault(name, text) != text:
-                    result.conflicts.add(name)
+                if result.profiles.setdefault(name, text) != text or name in result.conflicts:
+                    result.conflicts[name] = text
         for index, item in enumerate(mappings(tuned, "spec", "recommend")):
             if isinstance(item.get("profile"), str) and isinstance(item.get("priority"), int):
                 rule = _rule(tuned, owner, index, item)

@@ -9,6 +9,7 @@ from gitsync.nodes.topology import standard_pool
 from gitsync.report.explanation import as_json, as_text
 from gitsync.sandbox import fleet
 from gitsync.sandbox.admin import identify
+from tests.support import checking
 from tests.support import manifests as m
 
 RT, WORKER = Ref("CoreNode", "", "rt-0"), Ref("CoreNode", "", "worker-0")
@@ -144,3 +145,40 @@ def test_credentials_are_masked():
     found = explained(RT, m.tuned("a", text, role="worker-rt"), config)
     assert len(found.arguments) == 3
     assert "hunter" not in as_json(found) + as_text(found, width=80, colour=False)
+
+
+def test_a_quoted_argument_stays_whole_and_is_masked_whole():
+    found = explained(
+        RT, m.machine_config("60-a", kernelArguments=['dyndbg="file a.c +p" password="my hunter"'])
+    )
+    assert arguments(found) == ['dyndbg="file a.c +p"', 'password="my hunter"']
+    assert "hunter" not in as_json(found) + as_text(found, width=80, colour=False)
+
+
+def test_a_performance_profile_shows_its_cpus_pages_and_arguments():
+    pages = [{"size": "1G", "count": 4}, {"size": "1G", "count": 2, "node": 1}]
+    profile = checking.performance(
+        hugepages={"defaultHugepagesSize": "1G", "pages": pages}, additionalKernelArgs=["audit=0"]
+    )
+    found = explained(RT, after=by_ref([profile]))
+    assert {
+        ("reserved CPUs", "0"),
+        ("isolated CPUs", "1-3"),
+        ("huge pages of 1G", "4"),
+        ("huge pages of 1G on NUMA node 1", "2"),
+        ("reservedSystemCPUs", "0"),
+    } <= {(each.key, each.value) for each in found.settings}
+    assert {"isolcpus=managed_irq,1-3", "hugepagesz=1G", "hugepages=4", "audit=0"} <= set(arguments(found))
+    assert {each.source.ref.kind for each in found.arguments if each.text == "audit=0"} == {
+        "PerformanceProfile"
+    }
+
+
+def test_the_later_kubelet_config_overrides_the_whole_file():
+    first, second = checking.kubelet({"maxPods": 300}, "z"), checking.kubelet({"podsPerCore": 9}, "a")
+    found = explained(WORKER, first, after=by_ref([second]))
+    assert [(each.key, each.value, each.source.ref.name) for each in found.settings] == [
+        ("podsPerCore", "9", "a")
+    ]
+    said = "/etc/kubernetes/kubelet.conf of KubeletConfig z is overridden by KubeletConfig a"
+    assert said in as_text(found, width=100, colour=False)
