@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import product
 
@@ -16,11 +16,12 @@ _RECOMMENDABLE = re.compile(r"[a-zA-Z0-9_.-]+")
 
 @dataclass(frozen=True)
 class Catalog:
-    """The profiles that a node can load."""
+    """The profiles that a node can load. Catalogs with the same names may share `globbed`."""
 
     profiles: Mapping[str, str]
     opaque: Collection[str]
     host: Host = UNKNOWN_HOST
+    globbed: dict[str, list[str]] = field(default_factory=dict)  # the names that fit each pattern
 
     def find(self, name: str) -> list[Layer]:
         """A custom profile comes before the stock one that it hides."""
@@ -50,9 +51,12 @@ class Catalog:
         name = _file_name(pattern)
         if "*" not in name:
             return [Include(name, pattern.optional, False)] if pattern.optional or self.find(name) else []
-        glob = name.replace("[", "[[]")
-        known = sorted({each for each in (*self.profiles, *self.opaque, *STOCK) if fnmatchcase(each, glob)})
-        matches: list[Include | None] = [Include(each, pattern.optional, False) for each in known]
+        if name not in self.globbed:
+            glob, known = name.replace("[", "[[]"), {*self.profiles, *self.opaque, *STOCK}
+            self.globbed[name] = sorted(each for each in known if fnmatchcase(each, glob))
+        matches: list[Include | None] = [
+            Include(each, pattern.optional, False) for each in self.globbed[name]
+        ]
         return [None, *matches] if pattern.optional or name.startswith("*") else matches
 
 

@@ -52,7 +52,10 @@ def resolve(
     name: str, profiles: Mapping[str, str], opaque: Collection[str] = (), host: Host = UNKNOWN_HOST
 ) -> Resolved:
     """`opaque` names profiles that exist and may set kernel arguments, but whose text is unknown."""
-    catalog = Catalog(profiles, opaque, host)
+    return resolve_in(Catalog(profiles, opaque, host), name)
+
+
+def resolve_in(catalog: Catalog, name: str) -> Resolved:
     certain = load(name, catalog, lambda _: ())
     computed = any(include.computed for layer in certain.layers for include in layer.includes)
     possible = load(name, catalog, catalog.candidates) if computed else certain

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, groupby
+from itertools import groupby
 from typing import Any
 
 from gitsync.kinds.schema import OPEN, STRING, fields, list_of, mismatches, one_of
@@ -126,8 +126,7 @@ def check_together(
             yield from _check_rule(desired, rule, tuning, everywhere, severity, hosted)
         if everywhere is None and _takes_all(rule, hosted):
             everywhere = rule
-    for _, tied in groupby(tuning.rules, lambda rule: rule.priority):
-        yield from _check_ties(list(tied), ours, sites, hosted)
+    yield from _check_ties(tuning, ours, sites, hosted)
 
 
 def _takes_all(rule: Rule, hosted: bool) -> bool:
@@ -173,23 +172,29 @@ def _check_rule(
         yield desired.warning("bootloader-under-match", cause, fix, (*path, "match"))
 
 
+def _rivals(tuning: Tuning, sites: Sequence[Site], hosted: bool) -> Iterator[list[Rule]]:
+    """Lists of rules, each in order, that have one priority and take the same nodes."""
+    found: dict[object, list[Rule]] = {}
+    for rule in tuning.rules:
+        found.setdefault((rule.priority, rule.match, rule.config_labels), []).append(rule)
+    for number, site in enumerate(sites):
+        for rule in tuning.rules_for(site):
+            if any(hit.sure for hit in hits(rule, site)):
+                found.setdefault((rule.priority, number), []).append(rule)
+    yield from found.values()
+    for _, group in groupby([] if sites else tuning.rules, lambda rule: rule.priority):
+        tied = list(enumerate(group))
+        for wide in [each for each in tied if _takes_all(each[1], hosted)][:1]:
+            yield from ([rule for _, rule in sorted((wide, other))] for other in tied if other is not wide)
+
+
 def _check_ties(
-    rules: list[Rule], ours: Mapping[str, Desired], sites: Sequence[Site], hosted: bool
+    tuning: Tuning, ours: Mapping[str, Desired], sites: Sequence[Site], hosted: bool
 ) -> Iterator[Finding]:
-    if len(rules) < 2:
-        return
-    taken = {
-        rule: {n for n, site in enumerate(sites) if any(h.sure for h in hits(rule, site))} for rule in rules
-    }
     blamed = set()
-    for first, second in combinations(rules, 2):
-        overlap = (
-            taken[first] & taken[second]
-            or (first.match, first.config_labels) == (second.match, second.config_labels)
-            or (not sites and (_takes_all(first, hosted) or _takes_all(second, hosted)))
-        )
+    for first, second in ((rules[0], other) for rules in _rivals(tuning, sites, hosted) for other in rules):
         rule = second if second.tuned in ours else first
-        if overlap and first.profile != second.profile and rule.tuned in ours and rule not in blamed:
+        if first.profile != second.profile and rule.tuned in ours and rule not in blamed:
             blamed.add(rule)
             cause = (
                 f"rules for {first.profile!r} (Tuned {first.tuned}) and {second.profile!r} "

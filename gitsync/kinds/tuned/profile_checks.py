@@ -91,7 +91,7 @@ def _check_includes(
         cause = f"profile {name!r} includes itself, and there is no stock profile of that name to build on"
         fix = did_you_mean(name, STOCK, "include the profile that it should extend, such as openshift-node")
         yield desired.error("include-cycle", cause, fix, path, line)
-    elif name in (cycle := tuning.resolved(name).cycle):
+    elif name not in tuning.includers_first and name in (cycle := tuning.resolved(name).cycle):
         cause = f"profiles include each other: {' -> '.join(cycle)}"
         yield desired.error("include-cycle", cause, "remove one of the includes", path, line)
     # The operator splits at commas, and does not trim (pkg/tuned/tuned_parser.go, profileIncludes).

@@ -32,8 +32,12 @@ class Owners(NamedTuple):
         for rule in self.tuning.rules:
             if rule.tuned in self.edited:
                 yield self.of_rule(rule.tuned, rule.profile)
-        for name, owners in self.tuning.owners.items():
-            if any(owner in self.edited for owner, _ in owners):
+        covered: set[str] = set()
+        for name in {**self.tuning.includers_first, **self.tuning.owners}:
+            if name not in covered and any(
+                owner in self.edited for owner, _ in self.tuning.owners.get(name, ())
+            ):
+                covered.update(self.tuning.resolved(name).links)
                 yield self.of_profile(name)
 
 

@@ -59,7 +59,7 @@ def _included(text: str) -> tuple[str, ...]:
 
 def watched(tuning: Tuning, profile: str, host: Host) -> dict[str, bool]:
     """The profiles whose edit reloads TuneD, each with whether that is certain."""
-    catalog = Catalog(tuning.profiles, tuning.opaque, host)
+    catalog = Catalog(tuning.profiles, tuning.opaque, host, tuning.globbed)
     found: dict[str, bool] = {}
     pending = [(profile, True)]
     while pending:
@@ -77,24 +77,29 @@ def watched(tuning: Tuning, profile: str, host: Host) -> dict[str, bool]:
     return found
 
 
-def _edited(before: Tuning, after: Tuning, profile: str, host: Host) -> dict[str, bool]:
-    """The operand goes by the includes that it had before. A profile that is new can only be named there."""
-    names = {name for name in after.resolved(profile).links if name not in before.profiles}
-    known = before.including({name: after.profiles[name] for name in names if name in after.profiles})
-    return {
-        name: sure
-        for name, sure in watched(known, profile, host).items()
-        if before.profiles.get(name) != after.profiles.get(name)
-    }
+class _Edit(NamedTuple):
+    """The operand goes by the includes that it had before. `known` adds the profiles that are new."""
+
+    before: Tuning
+    after: Tuning
+    known: Tuning
+
+    def watched(self, profile: str, host: Host) -> dict[str, bool]:
+        """Those that are edited."""
+        return {
+            name: sure
+            for name, sure in watched(self.known, profile, host).items()
+            if self.before.profiles.get(name) != self.after.profiles.get(name)
+        }
 
 
-def _cause(before: Tuning, old: Rule, after: Tuning, new: Rule, host: Host) -> tuple[str, bool] | None:
+def _cause(edit: _Edit, old: Rule, new: Rule, host: Host) -> tuple[str, bool] | None:
     """The operand compares bytes, so even a comment reloads TuneD."""
     if old.profile != new.profile:
         return f"profile {old.profile} -> {new.profile}", True
-    if before.resolved(old.profile).chain == after.resolved(new.profile).chain:
+    if edit.before.resolved(old.profile).chain == edit.after.resolved(new.profile).chain:
         return None
-    found = [_edited(before, after, new.profile, each) for each in dict.fromkeys(map(host.assuming, MAKES))]
+    found = [edit.watched(new.profile, each) for each in dict.fromkeys(map(host.assuming, MAKES))]
     names = sorted({name for edited in found for name in edited})
     return (f"profile {listed(names)} changes", all(any(e.values()) for e in found)) if names else None
 
@@ -125,15 +130,16 @@ def defers(rule: Rule, release: Release, *, switching: bool = False) -> bool:
 
 
 def _reload(
-    before: Tuning, old: NodeGroup, after: Tuning, new: NodeGroup, release: Release, resumed: Collection[str]
+    edit: _Edit, old: NodeGroup, new: NodeGroup, release: Release, resumed: Collection[str]
 ) -> Reload | None:
+    before, after = edit.before, edit.after
     if after.frozen:
         return None
     pairs = _possible(old.contenders, new.contenders)
     causes = []
     for was, will in pairs:
         deferred = defers(will, release, switching=was.profile != will.profile)
-        if cause := _cause(before, was, after, will, new.host):
+        if cause := _cause(edit, was, will, new.host):
             causes.append((*cause, deferred))
         elif was.operand != will.operand and not deferred:
             causes.append((f"the operand settings of {will.profile} change", True, False))
@@ -158,6 +164,8 @@ def retunings(
     before: TunedNodes, after: TunedNodes, release: Release, resumed: Collection[str] = ()
 ) -> list[Retuning]:
     """`resumed` names generated profiles whose text may have been out of date."""
+    added = {name: text for name, text in after.tuning.profiles.items() if name not in before.tuning.profiles}
+    edit = _Edit(before.tuning, after.tuning, before.tuning.including(added))
     was = {node: group for group in before.groups for node in group.nodes}
     reloads: dict[object, Reload | None] = {}
     found = []
@@ -167,6 +175,6 @@ def retunings(
             parts.setdefault(was[node], []).append(node)
         for old, nodes in parts.items():
             if (key := (old.contenders, new.contenders, new.host)) not in reloads:
-                reloads[key] = _reload(before.tuning, old, after.tuning, new, release, resumed)
+                reloads[key] = _reload(edit, old, new, release, resumed)
             found.append(Retuning(old, new, nodes, reloads[key]))
     return found

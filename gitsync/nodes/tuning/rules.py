@@ -1,5 +1,6 @@
 """Which recommend rule wins on a node. See the Node Tuning Operator's pkg/operator/profilecalculator.go."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,9 +9,12 @@ from typing import Any, NamedTuple
 from gitsync.model.objects import Object, annotations, dig, mapping, mappings
 from gitsync.nodes.releases import CONFLICT_FREEZES, Release
 from gitsync.nodes.topology import NODE_ROLE
+from gitsync.tuned.chain import Catalog
 from gitsync.tuned.host import UNKNOWN_HOST, Host, depends_on_host
+from gitsync.tuned.includes import includes
+from gitsync.tuned.ini import parse_profile
 from gitsync.tuned.limits import excess
-from gitsync.tuned.merge import Resolved, resolve
+from gitsync.tuned.merge import Resolved, resolve, resolve_in
 
 NAMESPACE = "openshift-cluster-node-tuning-operator"
 DEFAULT_PROFILE = "openshift-node"
@@ -141,13 +145,33 @@ class Tuning:
         usable = {name: text for name, text in self.profiles.items() if not excess(text)}
         return usable, self.opaque | self.profiles.keys() - usable.keys()
 
+    @cached_property
+    def globbed(self) -> dict[str, list[str]]:
+        """What every `Catalog` of these profiles shares."""
+        return {}
+
+    @cached_property
+    def includers_first(self) -> dict[str, None]:
+        """Each profile before those that it includes. One that a cycle leads to is left out."""
+        below = {
+            name: {each.name.rpartition("/")[2] for each in includes(parse_profile(text))}
+            & self.profiles.keys()
+            for name, text in self._usable[0].items()
+        }
+        waiting = Counter(name for names in below.values() for name in names)
+        order = [name for name in self.profiles if not waiting[name]]
+        for name in order:
+            waiting.subtract(below.get(name, ()))
+            order += sorted(each for each in below.get(name, ()) if not waiting[each])
+        return dict.fromkeys(order)
+
     def resolved(self, name: str, host: Host = UNKNOWN_HOST) -> Resolved:
         """Without a `host`, the chain has every profile that some machine may load."""
         if (name, host) not in self._resolved:
             found = self.resolved(name) if any(host) else None
             if found is None or any(depends_on_host(link, text) for link, text in found.chain):
                 usable, opaque = self._usable
-                found = resolve(name, usable, opaque, host)
+                found = resolve_in(Catalog(usable, opaque, host, self.globbed), name)
                 if self.open and found.missing:
                     found = resolve(name, usable, opaque | {name for name, _ in found.missing}, host)
             self._resolved[name, host] = found
@@ -167,10 +191,28 @@ class Tuning:
             return self
         return replace(self.including(self.conflicts), tolerant=True)
 
+    @cached_property
+    def _by_label(self) -> dict[tuple[str, str | None] | None, list[int]]:
+        """The position of each rule, under the labels of which it needs one; under None if it needs none."""
+        found: dict[tuple[str, str | None] | None, list[int]] = {}
+        for position, rule in enumerate(self.rules):
+            match = rule.match or ()
+            needs = match and rule.config_labels is None and not any(term.pod for term in match)
+            for key in [(term.label, term.value) for term in match] if needs else [None]:
+                found.setdefault(key, []).append(position)
+        return found
+
+    def rules_for(self, site: Site) -> list[Rule]:
+        """In order, without those that its labels rule out at a glance."""
+        if not site.complete:
+            return self.rules
+        keys = (None, *site.labels.items(), *((label, None) for label in site.labels))
+        return [self.rules[n] for n in sorted({n for key in keys for n in self._by_label.get(key, ())})]
+
     def contenders(self, site: Site) -> tuple[Hit, ...]:
         """Each rule that may win, in order, up to the first that is sure to."""
         found = []
-        for rule in self.rules:
+        for rule in self.rules_for(site):
             for hit in hits(rule, site):
                 found.append(hit)
                 if hit.sure:
