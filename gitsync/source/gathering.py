@@ -25,7 +25,7 @@ from gitsync.source.files.tree import Entry, EntryKind
 from gitsync.source.manifests.file import ManifestFile
 from gitsync.source.manifests.identify import is_managed
 from gitsync.source.manifests.items import Item
-from gitsync.source.unassessed.files import CHART, Unbuilt, chart_of, of_files
+from gitsync.source.unassessed.files import CHART, Unbuilt, charts_of, of_files
 
 if TYPE_CHECKING:
     from gitsync.source.kustomize.build import Built
@@ -97,13 +97,12 @@ class Gathering:
 
     def _without_charts(self, entries: list[Entry], path: str) -> list[Entry]:
         """A chart is one error, not one for each template. One that `ignore` has broken up is none."""
-        charts = {entry.path for entry in entries if posixpath.basename(entry.path) == CHART}
+        charts = charts_of(entries)
         if not charts or path in self._listing.entries:
             return entries
         kept = []
         for entry in entries:
-            chart = chart_of(entry.path, self._listing)
-            if chart is None or joined(chart, CHART) not in charts:
+            if (chart := charts.get(entry.path)) is None:
                 kept.append(entry)
             elif entry.path == joined(chart, CHART):
                 cause = (

@@ -22,6 +22,11 @@ def is_manifest(path: str) -> bool:
     return path.lower().endswith(_SUFFIXES)
 
 
+def is_values(path: str) -> bool:
+    """Whether it is named as Helm's values are."""
+    return bool(re.search(r"(?i)(^|[/._-])values([/._-].*)?\.ya?ml$", path))
+
+
 def is_kustomization(path: str) -> bool:
     return path.rpartition("/")[2] in KUSTOMIZATIONS
 

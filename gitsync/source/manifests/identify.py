@@ -9,11 +9,12 @@ from gitsync.kinds.table import KINDS
 from gitsync.model.findings import closest
 from gitsync.model.live import SNAPSHOT_KIND
 from gitsync.model.objects import Object, dig, mapping
-from gitsync.source.files.listing import IGNORE_IT
+from gitsync.source.files.listing import IGNORE_IT, is_values
 from gitsync.source.manifests.items import is_butane
 from gitsync.source.manifests.names import described, quoted
 from gitsync.source.manifests.placeholders import placeholder
 from gitsync.source.manifests.remarks import Remarks
+from gitsync.source.unassessed.kinds import ACM, POLICIES
 
 _MANIFEST_KEYS = frozenset({"apiversion", "kind", "metadata", "spec", "data", "items"})
 # Real kinds that would pass for a misspelling of a managed one.
@@ -97,6 +98,8 @@ def _is_install_config(value: Object) -> bool:
 def _incomplete(value: Object, remarks: Remarks) -> None:
     if not _MANIFEST_KEYS.intersection(map(str.lower, value)) or _is_install_config(value):
         return
+    if is_values(remarks.origin.file) and not {"apiversion", "kind"}.intersection(map(str.lower, value)):
+        return
     for key in ("apiVersion", "kind"):
         if not value.get(key) or not isinstance(value[key], str):
             slip = closest(key, value.keys() - {key})
@@ -109,6 +112,9 @@ def _incomplete(value: Object, remarks: Remarks) -> None:
 
 
 def _meant(name: str, version: str) -> str | None:
+    if version.startswith(f"{ACM}/"):
+        letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", name)).lower()
+        return next((each for each in POLICIES if each != name and each.lower() == letters), None)
     name = unicodedata.normalize("NFKC", name)
     likely = None if name in _NEIGHBOURS else closest(name, KINDS)
     if likely and (likely.lower() == name.lower() or closest(version, ("v1", KINDS[likely].api_version))):

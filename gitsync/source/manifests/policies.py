@@ -11,7 +11,7 @@ from gitsync.model.objects import Object, Path, Ref, annotations, dig, fingerpri
 from gitsync.model.unassessed import Told, Unassessed
 from gitsync.source.manifests.identify import is_managed
 from gitsync.source.manifests.items import Item
-from gitsync.source.unassessed.kinds import ACM, group_of, kinds_within
+from gitsync.source.unassessed.kinds import ACM, POLICIES, group_of, kinds_within
 from gitsync.source.unassessed.objects import entry, of_foreign
 from gitsync.yaml.reader import read_documents
 
@@ -30,7 +30,7 @@ class Opened:
 
 
 def is_policy(value: Any) -> bool:
-    return dig(value, "kind") in ("Policy", "ConfigurationPolicy") and group_of(value) == ACM
+    return dig(value, "kind") in POLICIES and group_of(value) == ACM
 
 
 def open_policy(policy: Item) -> Opened:

@@ -13,7 +13,7 @@ from gitsync.model.unassessed import Told, Unassessed
 from gitsync.model.words import listed
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.text import decode
-from gitsync.source.files.listing import Listing, is_manifest, with_parents
+from gitsync.source.files.listing import Listing, is_manifest, is_values, with_parents
 from gitsync.source.files.tree import Entry, EntryKind
 from gitsync.source.unassessed.kinds import ACM, kinds_in_text
 from gitsync.source.unassessed.objects import BUTANE_REASON
@@ -23,7 +23,6 @@ _RENDER = "render it, and compare with --before and --after"
 _BUTANE = (".bu", ".butane", ".fcc", ".rcc")
 _TEMPLATES = (".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gotmpl", ".template", ".jsonnet", ".libsonnet")
 _PROSE = re.compile(r"(?i)(\.(md|adoc|rst|png|svg)|(^|/)(LICENSE|OWNERS|CODEOWNERS|NOTES\.txt))$")
-_VALUES = re.compile(r"(?i)(^|[/._-])values([/._-].*)?\.ya?ml$")
 _VARIANT = re.compile(r"""(?m)^variant:\s*["']?(openshift|rhcos|fcos)\b""")
 # A chart that takes its objects from its values, or from other charts, may hold anything.
 _OPEN_ENDED = re.compile(r"(?m)^(dependencies:|kind:\s*[\"']?\{\{|\{\{-?\s*(tpl|toYaml)\b)")
@@ -51,10 +50,17 @@ def is_butane(path: str) -> bool:
     return path.lower().endswith(_BUTANE)
 
 
-def chart_of(path: str, listing: Listing) -> str | None:
-    """The folder of the outermost Helm chart that holds the file."""
-    folders = [".", *reversed(list(with_parents(posixpath.dirname(path))))]
-    return next((each for each in folders if f"{each}/{CHART}".removeprefix("./") in listing.entries), None)
+def charts_of(entries: Sequence[Entry]) -> dict[str, str]:
+    """For each file in a Helm chart, the folder of the outermost one. Only charts among `entries` count."""
+    roots = {
+        posixpath.dirname(each.path) or "." for each in entries if posixpath.basename(each.path) == CHART
+    }
+    found = {}
+    for entry in entries if roots else ():
+        folders = [".", *reversed(list(with_parents(posixpath.dirname(entry.path))))]
+        if chart := next((folder for folder in folders if folder in roots), None):
+            found[entry.path] = chart
+    return found
 
 
 def of_files(
@@ -62,7 +68,7 @@ def of_files(
 ) -> Iterator[Unassessed]:
     """`entries` gave no manifests."""
     entries = [entry for entry in entries if not _PROSE.search(entry.path)]
-    charts = {entry.path: chart for entry in entries if (chart := chart_of(entry.path, listing))}
+    charts = charts_of(entries)
     butane = any(is_butane(entry.path) for entry in entries)
     wanted = [
         entry
@@ -99,7 +105,7 @@ def _reason(path: str, text: str) -> str | None:
         return BUTANE_REASON
     if not (is_manifest(path) or _is_template(path)):
         return None
-    if _VALUES.search(path) and not re.search(r"(?m)^kind:", text):
+    if is_values(path) and not re.search(r"(?m)^kind:", text):
         return f"these may be Helm values; {_RENDER}"
     kinds = [kind for _, kind in kinds_in_text(text)]
     if kinds and (_is_template(path) or re.search(r"(?<!\$)\{[{%]", text)):

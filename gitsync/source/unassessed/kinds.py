@@ -7,6 +7,7 @@ from gitsync.kinds.table import KINDS
 from gitsync.model.objects import dig
 
 ACM = "policy.open-cluster-management.io"
+POLICIES = ("Policy", "ConfigurationPolicy")
 _MCO = "machineconfiguration.openshift.io"
 _MIRRORS = "changes each node's registry settings, which may drain it"
 _CLUSTER_WIDE = "goes into every pool's configuration, which may reboot it"

@@ -109,6 +109,25 @@ def test_other_tools_files_are_no_error(offline, text):
     assert reviewed(offline, {"profile.yaml": PROFILE}, {"other.yaml": text}).code == 0
 
 
+def test_helm_values_may_have_a_spec(offline):
+    result = reviewed(offline, {"profile.yaml": PROFILE}, {"values-hub.yaml": "spec: {size: 1}\n"})
+    assert (result.code, unassessed(result)) == (1, ["values-hub.yaml"])
+
+
+def test_a_chart_inside_another_is_read_alike_on_both_sides(offline):
+    chart = "apiVersion: v2\nname: a\nversion: 0.1.0\n"
+    base = {"all/Chart.yaml": chart, "all/du/Chart.yaml": chart, "all/du/values.yaml": "count: 4\n"}
+    base["all/du/templates/du.yaml"] = PROFILE.replace("count: 4", "count: {{ .Values.count }}")
+    result = reviewed(offline, base, {"all/du/values.yaml": "count: 8\n"}, "all/du")
+    assert (unassessed(result), result.json["notes"]) == (["all/du/values.yaml"], [])
+
+
+def test_a_misspelt_policy_is_no_removal(offline):
+    change = {"du.yaml": policy().replace("kind: Policy", "kind: policy")}
+    result = reviewed(offline, {"du.yaml": policy()}, change)
+    assert (rules(result), actions(result)) == (["unknown-kind"], set())
+
+
 def test_the_verdict_says_some_pool_for_a_label_of_the_teams_own(offline):
     config = "apiVersion: machineconfiguration.openshift.io/v1\nkind: MachineConfig\n"
     config += "metadata: {name: a, labels: {team: db}}\nspec: {kernelArguments: [%s]}\n"
