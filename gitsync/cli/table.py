@@ -144,7 +144,7 @@ COMMANDS = {
                 flags.COMPARING[2],
             ),
             "[NODE_OR_POOL]",
-            "a node, a MachineConfigPool, or a NodePool as [NAMESPACE/]NAME",
+            "a node, hosted or not, a MachineConfigPool, or a NodePool as [NAMESPACE/]NAME",
         ),
         Command(
             "init",

@@ -1,6 +1,6 @@
 """The effective tuning of a node, a MachineConfigPool or a NodePool, as the node model has it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gitsync.explain import profiles, settings
@@ -8,9 +8,11 @@ from gitsync.explain.boot import Boot
 from gitsync.explain.sources import Held, Sources
 from gitsync.model.desired import Desired
 from gitsync.model.explanation import Case, Explanation, Source
-from gitsync.model.objects import Ref, dig, mapping
+from gitsync.model.live import HostedView
+from gitsync.model.objects import Object, Ref, dig, mapping
 from gitsync.model.words import listed
 from gitsync.nodes.hosted import model as hosted_model
+from gitsync.nodes.hosted.access import hosted_nodes, view_of
 from gitsync.nodes.hosted.pool import releases_of
 from gitsync.nodes.releases import Release
 from gitsync.nodes.standalone import model as standalone_model
@@ -20,20 +22,21 @@ from gitsync.nodes.tuning.groups import NodeGroup, grouped
 from gitsync.nodes.tuning.rules import NAMESPACE
 from gitsync.tuned.stock import PERFORMANCE_PREFIX
 
-# What can be explained, and the prefix that tells it from a namesake. A NodePool has its namespace for that.
+# What can be explained, and the prefix that tells it from a namesake. A NodePool has its namespace for that,
+# and a hosted node its hosted cluster.
 TARGETS = {"CoreNode": "node/", "MachineConfigPool": "mcp/", "NodePool": ""}
 _STANDALONE = ("CoreNode", "MachineConfigPool", "Tuned", "MachineConfig", "PerformanceProfile")
 _HOSTED = ("ConfigMap", "GeneratedConfig")
 
 
 def spelling(ref: Ref) -> str:
-    return TARGETS[ref.kind] + ref.short
+    return ref.short if ref.namespace else TARGETS[ref.kind] + ref.name
 
 
 def explain(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired], *, after: bool) -> Explanation:
     """With `after`, `state` is the cluster with a plan's edits. `desired` only gives files and lines."""
-    hosted = target.kind == "NodePool"
-    found = _hosted(target, state, desired) if hosted else _standalone(target, state, desired, after)
+    hosted = bool(target.namespace)
+    found = (_hosted if hosted else _standalone)(target, state, desired, after)
     unknown = [state.unknown[kind] for kind in (_HOSTED if hosted else _STANDALONE) if kind in state.unknown]
     uncertain = (*(f"{why}, so this may be incomplete" for why in unknown), *found.uncertain)
     return replace(found, uncertain=tuple(dict.fromkeys(uncertain)), after=after)
@@ -77,20 +80,26 @@ def _stand_in(profile: Held) -> str:
     return f"of the profiles that {profile.holder} generates, only what it decides itself is listed"
 
 
-def _hosted(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired]) -> Explanation:
-    model = hosted_model.model_of(target, state, Release(releases_of(state.get(target), state)[-1]))
+def _hosted(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired], after: bool) -> Explanation:
+    pool = target if target.kind == "NodePool" else hosted_nodes(state)[target]
+    model = hosted_model.model_of(pool, state, Release(releases_of(state.get(pool), state)[-1]))
+    groups = model.tuned.groups
+    if target != pool:
+        groups = [replace(group, nodes=[target.name]) for group in groups if target.name in group.nodes]
     content, performance = model.content, [Held(*pair) for pair in model.content.profiles[:1]]
     sources = Sources(
         desired, model.tuned.tuning, {name: Held(*pair) for name, pair in content.tuneds.items()}, performance
     )
     boot = Boot(model.config, [model.arguments] if model.arguments else [], model.target, sources)
-    found = _described(target, target, model.tuned.groups, boot, performance)
+    found = _described(target, pool, groups, boot, performance)
     unread = (
         f"ConfigMap {listed(sorted(names))} in spec.{name} is missing or broken: the pool may have more"
         for name, names in content.unread.items()
         if names
     )
-    return replace(found, uncertain=(*unread, *found.uncertain, *map(_stand_in, performance)))
+    view = view_of(pool, state) or HostedView()
+    seen = [view.problem] if view.problem else () if after else _lagging(found.cases, view.objects.get)
+    return replace(found, uncertain=(*unread, *found.uncertain, *map(_stand_in, performance), *seen))
 
 
 def _newest_model(state: ClusterState) -> standalone_model.StandaloneModel:
@@ -137,17 +146,17 @@ def _standalone(target: Ref, state: ClusterState, desired: Mapping[Ref, Desired]
     boot = Boot(model.config(pool), list(model.arguments.values()), model.targets.get(pool), sources)
     found = _described(target, pool_ref(pool) if pool else None, groups, boot, performance)
     return replace(
-        found, uncertain=(*uncertain, *found.uncertain, *(() if after else _lagging(found.cases, state)))
+        found, uncertain=(*uncertain, *found.uncertain, *(() if after else _lagging(found.cases, state.get)))
     )
 
 
-def _lagging(cases: Iterable[Case], state: ClusterState) -> Iterator[str]:
+def _lagging(cases: Iterable[Case], get: Callable[[Ref], Object | None]) -> Iterator[str]:
     """Each node's Profile says what it runs."""
     for case in cases:
         expected = [None, "", *(each.name for each in (case.profile, *case.alternatives) if each)]
         reporting: dict[str, list[str]] = {}
         for node in case.nodes:
-            reported = dig(state.get(Ref("Profile", NAMESPACE, node)), "status", "tunedProfile")
+            reported = dig(get(Ref("Profile", NAMESPACE, node)), "status", "tunedProfile")
             if reported not in expected:
                 reporting.setdefault(reported, []).append(node)
         yield from (f"the profile {name} is still reported by {listed(on)}" for name, on in reporting.items())

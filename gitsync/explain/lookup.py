@@ -17,10 +17,12 @@ from gitsync.model.findings import Finding, did_you_mean, errors
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Ref
 from gitsync.model.words import counted, listed
+from gitsync.nodes.hosted.access import hosted_cluster, hosted_nodes
 from gitsync.nodes.state import ClusterState
 from gitsync.runtime.deadline import Deadline
 from gitsync.sync import preview, reading
 from gitsync.sync.clusters import Clusters, concurrently
+from gitsync.sync.hosted import with_hosted
 from gitsync.sync.sources import Loaded
 
 
@@ -45,8 +47,9 @@ class ExplainRequest:
     deadline: Deadline
 
     def answer(self, name: str) -> Explanation:
-        seen, gaps = self._searched()
-        place, target = _only(name, seen, gaps)
+        seen, gaps = self._searched(name)
+        unseen = [view.problem for each in seen for view in each.state.hosted.values() if view.problem]
+        place, target = _only(name, seen, [*gaps, *unseen])
         _refuse(place.findings)
         found = explain(target, place.state, place.desired.objects, after=self.after)
         return replace(found, cluster=place.cluster, notes=(*place.notes, *gaps))
@@ -60,12 +63,13 @@ class ExplainRequest:
             notes += (f"cluster {each.cluster}: {note}" for note in (*each.notes, *unread))
         return KeySurvey(key, self.after, tuple(rows), tuple(dict.fromkeys(notes)))
 
-    def _searched(self) -> tuple[list[_Seen], list[str]]:
-        """The clusters that could be read, and a note for each of the others."""
+    def _searched(self, name: str = "") -> tuple[list[_Seen], list[str]]:
+        """The clusters that could be read, and a note for each of the others. No `name` means every pool."""
         if self.after and self.loaded:
             _refuse(self.loaded.findings(strict=False, allow_empty=False))
         chosen = self._chosen()
-        results = dict(zip((each.name for each in chosen), concurrently(self._attempt, chosen), strict=True))
+        attempts = concurrently(lambda cluster: self._attempt(cluster, name), chosen)
+        results = dict(zip((each.name for each in chosen), attempts, strict=True))
         failed = {cluster: each for cluster, each in results.items() if isinstance(each, GitsyncError)}
         seen = [each for each in results.values() if isinstance(each, _Seen)]
         if failed and not seen:
@@ -90,9 +94,11 @@ class ExplainRequest:
             raise InputError(f"the snapshot has no cluster {name!r}", fix, rule="bad-snapshot")
         return [ClusterConfig(name) for name in self.clusters.names or self.snapshots]
 
-    def _attempt(self, cluster: ClusterConfig) -> _Seen | GitsyncError:
+    def _attempt(self, cluster: ClusterConfig, name: str) -> _Seen | GitsyncError:
         try:
-            return self._planned(cluster, self.loaded) if self.after and self.loaded else self._live(cluster)
+            if self.after and self.loaded:
+                return self._planned(cluster, name, self.loaded)
+            return self._live(cluster, name)
         except GitsyncError as error:
             return error
 
@@ -100,26 +106,28 @@ class ExplainRequest:
         states = self.loaded.repository.clusters if self.loaded else {}
         return next(iter(states.values())) if len(states) == 1 else states.get(cluster.name, DesiredState())
 
-    def _read(self, cluster: ClusterConfig) -> LiveState:
+    def _read(self, cluster: ClusterConfig, name: str) -> LiveState:
         namespaces = {ref.namespace for ref in self._desired(cluster).objects if ref.kind != "Tuned"}
         places = filter(None, (cluster.namespace, *namespaces))
-        return reading.everything(self.clusters.reader(cluster), self.deadline, places)
+        reader = self.clusters.reader(cluster)
+        live = reading.everything(reader, self.deadline, places)
+        return with_hosted(reader, live, _pools_to_search(name, live), self.deadline)
 
-    def _live(self, cluster: ClusterConfig) -> _Seen:
+    def _live(self, cluster: ClusterConfig, name: str) -> _Seen:
         if self.snapshots is None:
             return _Seen(
-                cluster.name, state_of(self._read(cluster), cluster.openshift), self._desired(cluster)
+                cluster.name, state_of(self._read(cluster, name), cluster.openshift), self._desired(cluster)
             )
         live = self.snapshots[cluster.name]
         age = f"the snapshot is {format_duration(datetime.now(UTC) - live.time)} old"
         return _Seen(cluster.name, state_of(live), self._desired(cluster), notes=[age])
 
-    def _planned(self, cluster: ClusterConfig, loaded: Loaded) -> _Seen:
+    def _planned(self, cluster: ClusterConfig, name: str, loaded: Loaded) -> _Seen:
         request = loaded.request(cluster, strict=False)
         notes: list[str] = []
         if self.snapshots is None:
             # A plan's own survey reads too little: it leaves out kinds that the repository does not use.
-            live = self._read(cluster)
+            live = self._read(cluster, name)
             for kind in sorted({ref.kind for ref in request.desired.objects} & live.missing):
                 raise missing_crd(kind)
             draft = draft_of(request, live)
@@ -131,6 +139,15 @@ class ExplainRequest:
         return _Seen(cluster.name, draft.transition.after, request.desired, draft.findings, notes)
 
 
+def _pools_to_search(name: str, live: LiveState) -> list[Ref]:
+    """A NodePool needs only its own hosted cluster. A bare name may be that of a node in any."""
+    pools = {ref: pool for ref, pool in live.objects.items() if ref.kind == "NodePool"}
+    if named := [ref for ref in pools if name in (ref.name, ref.short)]:
+        return named
+    place = name.rpartition("/")[0]
+    return [ref for ref, pool in pools.items() if place in ("", hosted_cluster(ref, pool))]
+
+
 def _refuse(findings: Sequence[Finding]) -> None:
     if found := errors(findings):
         cause = f"there is no plan, as the repository has {counted(len(found), 'error')}: {found[0]}"
@@ -139,6 +156,7 @@ def _refuse(findings: Sequence[Finding]) -> None:
 
 def _only(name: str, seen: Sequence[_Seen], gaps: Sequence[str]) -> tuple[_Seen, Ref]:
     known = [(each, ref) for each in seen for kind in TARGETS for ref in each.state.all(kind)]
+    known += [(each, ref) for each in seen for ref in hosted_nodes(each.state)]
     found = [(each, ref) for each, ref in known if name in (ref.name, spelling(ref))]
     if len(found) == 1:
         return found[0]

@@ -32,12 +32,27 @@ def page_bytes(size: object) -> int:
 class Fit:
     """Holds one object's settings against the smallest of its nodes.
 
-    What the cluster runs already is only warned of, so that a new node cannot stop every sync.
+    What the cluster runs already is only warned of, so that a new node cannot stop every sync. `new` says
+    that an object is new to these nodes though it is not edited, and `offline` is as `offline_cpus` gives it.
     """
 
-    def __init__(self, desired: Desired, hardware: Hardware, context: CheckContext) -> None:
+    def __init__(
+        self,
+        desired: Desired,
+        hardware: Hardware,
+        context: CheckContext,
+        *,
+        new: bool = False,
+        offline: tuple[int, int] | None = None,
+    ) -> None:
         self._desired, self._hardware, self._before = desired, hardware, context.transition.before
-        self._severity = Severity.ERROR if desired.ref in context.transition.edits else Severity.WARNING
+        self._severity = (
+            Severity.ERROR if new or desired.ref in context.transition.edits else Severity.WARNING
+        )
+        self._offline = offline
+
+    def misfit(self, cause: str, fix: str, path: Path, line: int | None = None) -> Finding:
+        return self._desired.finding(self._severity, "does-not-fit", cause, fix, path, line)
 
     def cpus(
         self, what: str, text: object, path: Path, line: int | None = None, *, fatal: bool = True
@@ -46,7 +61,7 @@ class Fit:
             return
         highest, (count, node) = spans[-1][-1], min(self._hardware.cpus.items())
         if highest >= count:
-            factor, offlined = self._before.derived(_offline_cpus)
+            factor, offlined = self._offline or self._before.derived(_offline_cpus)
             certain = fatal and highest >= factor * (count + offlined)
             cause = f"{what} names CPU {highest}, but node {node} has {count} CPUs"
             severity = self._severity if certain else Severity.WARNING
@@ -59,7 +74,7 @@ class Fit:
         if size and amount >= size:
             cause = f"{what} take {_gib(amount)}, but node {node} has {_gib(size)} of memory"
             fix = "leave room for the system and for pods"
-            yield self._desired.finding(self._severity, "does-not-fit", cause, fix, path, line)
+            yield self.misfit(cause, fix, path, line)
 
     def arguments(self, tokens: Iterable[str], path: Path, line: int | None = None) -> Iterator[Finding]:
         """Kernel arguments. The kernel passes over CPUs that it lacks, but takes every page that it can."""
@@ -106,10 +121,14 @@ def _gib(amount: int | Fraction) -> str:
 
 
 def _offline_cpus(state: ClusterState) -> tuple[int, int]:
-    """A node reports only its online CPUs. By what factor, and by how many more, tuning may have cut them."""
     profiles = state.all("PerformanceProfile").values()
     arguments = [dig(profile, "spec", "additionalKernelArgs") for profile in profiles]
     arguments += [dig(config, "spec", "kernelArguments") for config in state.all("MachineConfig").values()]
+    return offline_cpus(profiles, json.dumps(arguments))
+
+
+def offline_cpus(profiles: Iterable[Object], arguments: str) -> tuple[int, int]:
+    """A node reports only its online CPUs. By what factor, and by how many more, tuning may have cut them."""
     offlined = (parse_cpus(dig(profile, "spec", "cpu", "offlined")) or () for profile in profiles)
     most = max((sum(span.stop - span.start for span in spans) for spans in offlined), default=0)
-    return (2 if "nosmt" in json.dumps(arguments) else 1), most
+    return (2 if "nosmt" in arguments else 1), most

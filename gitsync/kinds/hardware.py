@@ -1,9 +1,9 @@
 """What real nodes have, as their status says, and settings that ask for more."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from gitsync.model.objects import Ref, dig
+from gitsync.model.objects import Object, Ref, dig
 from gitsync.model.quantities import parse_quantity
 from gitsync.nodes.state import ClusterState
 
@@ -18,10 +18,15 @@ class Hardware:
 
 
 def hardware_of(nodes: Iterable[str], state: ClusterState) -> Hardware:
+    """Of some of a standalone cluster's nodes."""
+    return hardware_in({name: state.get(Ref("CoreNode", "", name)) for name in nodes})
+
+
+def hardware_in(nodes: Mapping[str, Object | None]) -> Hardware:
     found = Hardware({}, {}, {})
     amounts: dict[tuple[str, str], str] = {}
-    for name in nodes:
-        status = dig(state.get(Ref("CoreNode", "", name)), "status")
+    for name, node in nodes.items():
+        status = dig(node, "status")
         if architecture := dig(status, "nodeInfo", "architecture"):
             found.architectures.setdefault(architecture, name)
         for resource in ("cpu", "memory"):

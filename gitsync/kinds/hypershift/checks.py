@@ -12,6 +12,7 @@ from gitsync.model.desired import Desired
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, Severity, did_you_mean
 from gitsync.model.objects import Object, Ref, dig, mapping, mappings
+from gitsync.nodes.hosted.access import nodes_of
 from gitsync.nodes.hosted.content import LISTS, Content, content_of, named, users
 from gitsync.nodes.hosted.documents import manifests
 from gitsync.nodes.machine.config import merge_order
@@ -88,6 +89,10 @@ def check_all(context: CheckContext) -> Iterator[Finding]:
     checked = set()
     for ref in sorted(pools):
         pool = context.state.get(ref) or {}
+        if nodes_of(ref, context.state):
+            from gitsync.kinds.hypershift.fit_checks import check_fit
+
+            yield from check_fit(content_of(ref, pool, context.state), context, _carried)
         # Pools with the same lists have the same mistakes.
         lists = tuple(tuple(named(ref, pool, name)) for name in LISTS)
         if lists not in checked:

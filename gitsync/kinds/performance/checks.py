@@ -88,7 +88,11 @@ def _check_nodes(desired: Desired, topology: Topology, context: CheckContext) ->
     spec = mapping(desired.manifest, "spec")
     for problem in webhook.node_problems(spec, hardware):
         yield desired.finding(severity, "does-not-fit", problem.cause, problem.fix, problem.path)
-    fit = Fit(desired, hardware, context)
+    yield from check_sizes(desired, Fit(desired, hardware, context))
+
+
+def check_sizes(desired: Desired, fit: Fit) -> Iterator[Finding]:
+    spec = mapping(desired.manifest, "spec")
     for name in webhook.CPU_SETS:
         yield from fit.cpus(f"cpu.{name}", dig(spec, "cpu", name), ("spec", "cpu", name))
     pages = [page for page in mappings(spec, "hugepages", "pages") if isinstance(page.get("count"), int)]

@@ -1,6 +1,7 @@
 """What the profile that wins on a node meets there: the node's hardware, and sysctl.d files."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from gitsync.kinds.fit_checks import Fit
@@ -37,7 +38,8 @@ def check_on_nodes(context: CheckContext, pools: Mapping[str, Sequence[Member]])
             if settings.get(group.pool) and reapplies(hit.rule, tuneds.get(hit.rule.tuned)):
                 yield from check_sysctl_files(hit.rule, after.tuning, ours, settings[group.pool])
             if hit.sure and not model.topology.assumed:
-                yield from _check_fit(hit.rule, after.tuning, ours, group.nodes, context)
+                fit = partial(Fit, hardware=hardware_of(group.nodes, context.state), context=context)
+                yield from check_fit(hit.rule, after.tuning, ours, fit, boots=bool(hit.rule.config_labels))
 
 
 def file_settings(members: Sequence[Member]) -> dict[str, FileSetting]:
@@ -75,22 +77,16 @@ def check_sysctl_files(
             yield member.desired.warning("overridden", cause, fix, rival.written.path)
 
 
-def _check_fit(
-    rule: Rule, tuning: Tuning, ours: Mapping[str, Desired], nodes: Sequence[str], context: CheckContext
+def check_fit(
+    rule: Rule, tuning: Tuning, ours: Mapping[str, Desired], fit: Callable[[Desired], Fit], *, boots: bool
 ) -> Iterator[Finding]:
+    """`boots`: the rule selects a whole pool, and only then do its kernel arguments apply."""
     resolved = tuning.resolved(rule.profile)
     own = [each for each in resolved.arguments if each.line and place_of(each.profile, tuning, ours)]
     pages = resolved.settings.get("sysctl", {}).get("vm.nr_hugepages")
-    if not own and not pages:
-        return
-    hardware = hardware_of(nodes, context.state)
-    # Kernel arguments apply only under a rule that selects a whole pool.
-    if own and rule.config_labels:
+    if own and boots:
         blamed = next((each for each in own if each.token.startswith("hugepages=")), own[0])
         if place := place_of(blamed.profile, tuning, ours):
-            fit = Fit(place[0], hardware, context)
-            yield from fit.arguments((each.token for each in own), (*place[1], "data"), blamed.line)
+            yield from fit(place[0]).arguments((each.token for each in own), (*place[1], "data"), blamed.line)
     if pages and (place := place_of(pages.profile, tuning, ours)):
-        yield from Fit(place[0], hardware, context).default_pages(
-            pages.value, (*place[1], "data"), pages.line
-        )
+        yield from fit(place[0]).default_pages(pages.value, (*place[1], "data"), pages.line)

@@ -31,6 +31,15 @@ def view_of(ref: Ref, state: ClusterState) -> HostedView | None:
     return state.hosted.get(hosted_cluster(ref, state.root.get(ref)))
 
 
+def hosted_nodes(state: ClusterState) -> dict[Ref, Ref]:
+    """Each node that can be seen, and its NodePool. A node's namespace here is its hosted cluster."""
+    return {
+        Ref("CoreNode", hosted_cluster(ref, pool), name): ref
+        for ref, pool in state.all("NodePool").items()
+        for name in nodes_of(ref, state) or ()
+    }
+
+
 def _members(state: ClusterState) -> dict[tuple[str, str], dict[str, Object]]:
     found: dict[tuple[str, str], dict[str, Object]] = {}
     for cluster, view in state.hosted.items():

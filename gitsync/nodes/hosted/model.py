@@ -103,7 +103,7 @@ def _wanted(content: Content, release: Release) -> Components | None:
     return components.wanted(source, content.profile, _WORKERS, release, hosted=True)
 
 
-def _groups(content: Content, tuning: Tuning) -> list[NodeGroup]:
+def node_groups(content: Content, tuning: Tuning) -> list[NodeGroup]:
     """Where no node can be seen, one without a name stands for any that joins the pool."""
     if not content.nodes:
         host = Host(dig(content.pool, "spec", "arch"))
@@ -119,7 +119,7 @@ def _groups(content: Content, tuning: Tuning) -> list[NodeGroup]:
 def _tuned_nodes(content: Content, profile: Components | None, release: Release) -> tuple[TunedNodes, Target]:
     tuning = content.tuning if not (profile and profile.stalled) else content.tuning_with(profile.tuned)
     tuning = tuning.on(release)
-    groups = _groups(content, tuning)
+    groups = node_groups(content, tuning)
     rules = [rule for rule in tuning.rules if rule.match is None and rule.tuned != tuning.first]
     holder, name = generated_config(content.ref, content.pool), f"50-nto-{content.ref.name}"
     return TunedNodes(tuning, groups), Target(holder, name, tuning, groups, rules, frozenset(rules))
