@@ -21,7 +21,7 @@ RUN python3 -m venv /tools \
  && /tools/bin/pip wheel --no-deps --no-build-isolation --wheel-dir /wheel . \
  && python3 -m venv --without-pip /opt/gitsync \
  && /tools/bin/pip --python /opt/gitsync/bin/python install --no-cache-dir --compile \
-      --requirement requirements.txt /wheel/*.whl \
+      --requirement requirements.txt --constraint requirements-dev.txt apprise /wheel/*.whl \
  && cp "$(/tools/bin/python -c "from gitsync.sandbox.programs import Package, find; \
 print(find('kustomize', packages={'kustomize': Package('kustomize', '${KUSTOMIZE}')}))")" /opt/gitsync/bin/
 

@@ -129,6 +129,7 @@ WRITING = (
     Flag("shard", "only every Nth cluster of gitsync.yaml, from position I", "I/N", _shard),
     Flag("lease-duration", "how long a dead writer blocks the next (default 30s)", "TIME", span, "30s"),
     Flag("termination-log", "write the cause of a failure here, for Kubernetes", "FILE", Path),
+    Flag("notify-file", "URLs to notify of failures and rollouts, one on each line", "FILE", Path),
 )
 DETAILED = Flag("detailed-exit-code", "exit 3 when waiting, held, busy or suspended")
 ORDER = (

@@ -10,11 +10,12 @@ import requests
 import urllib3
 
 from gitsync.forge.context import Context
-from gitsync.forge.session import new_session, trust_for
+from gitsync.forge.trust import trust_for
 from gitsync.model.errors import ForgeError
 from gitsync.model.objects import Object, dig
 from gitsync.model.version import VERSION
 from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.http import new_session
 from gitsync.runtime.secrets import keep_secret, redact
 
 T = TypeVar("T")

@@ -175,6 +175,9 @@ SECTIONS: dict[str, list[str]] = {
         "forge-settings",
         "forge-failed",
     ],
+    "Notifications": [
+        "notify-settings",
+    ],
     "Cluster": [
         "no-kubeconfig",
         "bad-kubeconfig",

@@ -5,42 +5,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Protocol
 
 from gitsync.model.errors import GitsyncError, Stopped
 from gitsync.model.notice import Notification, Outbox
+from gitsync.notify.destination import SEND_SECONDS, Destination, Undelivered
 from gitsync.runtime.deadline import Deadline
 
 log = logging.getLogger(__name__)
-SEND_SECONDS = 5.0
 _CLUSTER_SECONDS = 30
 _HOURS_TRIED = 24
-
-
-class Undelivered(Exception):
-    """A destination did not take a notification. The text says why, and holds no part of the URL."""
-
-
-class Destination(Protocol):
-    """Somewhere to send notifications."""
-
-    @property
-    def name(self) -> str:
-        """For the log: where its URL is written."""
-
-    @property
-    def digest(self) -> str:
-        """For the record: stands for the URL without revealing it."""
-
-    def send(self, cluster: str, notification: Notification) -> None:
-        """Raises Undelivered."""
 
 
 class Notifier:
     """Delivers for all clusters of one pass, so that a receiver that hangs is waited for only once."""
 
     def __init__(self, destinations: Sequence[Destination], seconds: float = SEND_SECONDS) -> None:
-        self._destinations, self._seconds = destinations, seconds
+        self.destinations, self._seconds = destinations, seconds
         self._hanging: set[str] = set()
 
     def deliver(
@@ -50,7 +30,8 @@ class Notifier:
         try:
             if (fresh := _without_expired(cluster, outbox)) != outbox:
                 save(fresh)
-            self._send_all(cluster, fresh, save, deadline)
+            if fresh.pending:
+                self._send_all(cluster, fresh, save, deadline)
         except GitsyncError as error:
             log.warning("could not record a notification, so it may be sent again: %s", error.cause)
 
@@ -59,10 +40,10 @@ class Notifier:
     ) -> None:
         # The rest of the time is for saving.
         sending = Deadline(min(_CLUSTER_SECONDS, deadline.remaining() * 2 / 3), deadline.stop)
-        everyone = {destination.digest for destination in self._destinations}
+        everyone = {destination.digest for destination in self.destinations}
         failures: dict[str, str] = {}
         for notification in outbox.pending:
-            for destination in self._destinations:
+            for destination in self.destinations:
                 if destination.digest in notification.delivered:
                     continue
                 try:
@@ -95,6 +76,10 @@ class Notifier:
             if seconds == self._seconds:
                 self._hanging.add(destination.digest)
             raise Undelivered("it did not answer in time") from None
+        except Undelivered:
+            raise
+        except Exception as error:  # a library's own error, whose words may quote the URL
+            raise Undelivered(type(error).__name__) from None
 
 
 def _updated(outbox: Outbox, notification: Notification, everyone: set[str]) -> Outbox:

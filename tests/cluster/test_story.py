@@ -65,4 +65,10 @@ def test_a_pull_request_is_reviewed_merged_and_applied(cluster, project, tmp_pat
         cron = ("sync", "--repo", repo.url, "--forge", "gitea", "-o", "json")
         until(lambda: project.run(*cron).json["result"] == "synced", "another pass")
         assert len(states(repo, merge)) == 1
+
+        newer = repo.commit({"broken.yaml": "kind: ["}, "main")
+        loop.passed(newer, "failed")
+        assert [state for _, state, _ in states(repo, newer)] == ["failure"]
+        overtaken = f"overtaken by commit {newer[:12]} before it finished"
+        assert states(repo, merge)[1:] == [("gitsync/default", "warning", overtaken)]
         assert server.token not in str(loop.logs())

@@ -5,12 +5,14 @@ from argparse import Namespace
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from gitsync.cli import console, wiring
 from gitsync.model.config import DEFAULT_CLUSTER
 from gitsync.model.errors import InputError
 from gitsync.model.findings import errors
 from gitsync.model.plan import Phase, Report, Result
+from gitsync.notify.notifier import Notifier
 from gitsync.rollout.fleet import continued
 from gitsync.runtime.deadline import Deadline
 from gitsync.sync.clusters import Clusters
@@ -30,7 +32,7 @@ def _syncer(settings: Namespace, clusters: Clusters) -> Syncer:
 
 
 def _refresh(syncer: Syncer, settings: Namespace) -> None:
-    """Tokens are read again for each pass, as Kubernetes rotates mounted Secrets in place."""
+    """Tokens and URLs are read again for each pass, as Kubernetes rotates mounted Secrets in place."""
     syncer.source.settings = wiring.git_settings(settings)
     if (forge := wiring.forge_settings(settings)).token:
         from gitsync.forge.context import for_sync
@@ -38,6 +40,21 @@ def _refresh(syncer: Syncer, settings: Namespace) -> None:
 
         context = for_sync(forge, syncer.source.settings.public_url)
         syncer.status_poster = partial(poster_for, context, settings.name) if context else None
+    if settings.notify_file:
+        syncer.notifier = _notifier(settings.notify_file, syncer.notifier)
+
+
+def _notifier(path: Path, last: Notifier | None) -> Notifier:
+    """A file that breaks while gitsync runs must not stop the passes, nor the news of them."""
+    from gitsync.notify.url_file import read_destinations
+
+    try:
+        return Notifier(read_destinations(path))
+    except InputError as error:
+        if last is None:
+            raise
+        log.error("%s; until then, the URLs read earlier are used", error)
+        return Notifier(last.destinations)
 
 
 def _complaints(report: Report) -> list[str]:

@@ -334,6 +334,22 @@ def test_the_control_planes_add_on(installed):
 
 
 @pytest.mark.parametrize("overlay", ["cron", "webhook", "fleet"])
+def test_the_notify_component_fits_each_overlay(installed, overlay, tmp_path):
+    folder = shutil.copytree(deploy.CHECKOUT / "examples/deploy", tmp_path / "deploy") / overlay
+    with (folder / "kustomization.yaml").open("a") as file:
+        file.write("components: [../proxy, ../notify]\n")
+    built = {(obj["kind"], obj["metadata"]["name"]): obj for obj in deploy.build(folder)}
+    (template,) = (dig(obj, *WORKLOADS[kind]) for (kind, _), obj in built.items() if kind in WORKLOADS)
+    pod = installed.pod(template)["spec"]
+    (container,) = pod["containers"]
+    settings = built["Secret", container["envFrom"][0]["secretRef"]["name"]]["data"]
+    (mount,) = (each for each in container["volumeMounts"] if each["name"] == "notify")
+    (secret,) = (each["secret"] for each in pod["volumes"] if each["name"] == "notify")
+    assert base64.b64decode(settings["GITSYNC_NOTIFY_FILE"]).decode() == f"{mount['mountPath']}/urls"
+    assert (secret["secretName"], "GITSYNC_REPO" in settings) == ("gitsync-notify", True)
+
+
+@pytest.mark.parametrize("overlay", ["cron", "webhook", "fleet"])
 def test_the_proxy_component_fits_each_overlay(installed, overlay, tmp_path):
     folder = shutil.copytree(deploy.CHECKOUT / "examples/deploy", tmp_path / "deploy") / overlay
     with (folder / "kustomization.yaml").open("a") as file:

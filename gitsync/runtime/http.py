@@ -1,4 +1,4 @@
-"""The HTTP session for a forge: which certificates it trusts, and which proxy it takes."""
+"""The HTTP session for a forge or a receiver: which certificates it trusts, and which proxy it takes."""
 
 import ssl
 from typing import Any
@@ -6,10 +6,6 @@ from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
-
-from gitsync.forge.context import Context
-from gitsync.model.errors import InputError
-from gitsync.runtime import tls
 
 
 class _Adapter(HTTPAdapter):
@@ -25,18 +21,6 @@ class _Adapter(HTTPAdapter):
 
     def cert_verify(self, *args: Any, **named: Any) -> None:
         pass
-
-
-def trust_for(context: Context) -> ssl.SSLContext:
-    """The system's certificate authorities, and that of --forge-ca-file."""
-    trust = tls.trusting(None)
-    try:
-        if context.ca_file:
-            trust.load_verify_locations(context.ca_file)
-    except OSError as error:
-        cause = f"cannot read certificates from {context.ca_file}: {error.strerror}"
-        raise InputError(cause, "pass a PEM file as --forge-ca-file", rule="forge-settings") from None
-    return trust
 
 
 def new_session(url: str, trust: ssl.SSLContext) -> requests.Session:
