@@ -333,16 +333,22 @@ def test_the_control_planes_add_on(installed):
     until(lambda: not any(granted()), "the right to go")
 
 
-@pytest.mark.parametrize("overlay", ["cron", "webhook", "fleet"])
-def test_the_notify_component_fits_each_overlay(installed, overlay, tmp_path):
+def with_components(installed, overlay, tmp_path, components):
+    """The built objects, and the admitted pod with its container and its settings."""
     folder = shutil.copytree(deploy.CHECKOUT / "examples/deploy", tmp_path / "deploy") / overlay
     with (folder / "kustomization.yaml").open("a") as file:
-        file.write("components: [../proxy, ../notify]\n")
+        file.write(f"components: [{components}]\n")
     built = {(obj["kind"], obj["metadata"]["name"]): obj for obj in deploy.build(folder)}
     (template,) = (dig(obj, *WORKLOADS[kind]) for (kind, _), obj in built.items() if kind in WORKLOADS)
     pod = installed.pod(template)["spec"]
     (container,) = pod["containers"]
     settings = built["Secret", container["envFrom"][0]["secretRef"]["name"]]["data"]
+    return built, pod, container, settings
+
+
+@pytest.mark.parametrize("overlay", ["cron", "webhook", "fleet"])
+def test_the_notify_component_fits_each_overlay(installed, overlay, tmp_path):
+    _, pod, container, settings = with_components(installed, overlay, tmp_path, "../proxy, ../notify")
     (mount,) = (each for each in container["volumeMounts"] if each["name"] == "notify")
     (secret,) = (each["secret"] for each in pod["volumes"] if each["name"] == "notify")
     assert base64.b64decode(settings["GITSYNC_NOTIFY_FILE"]).decode() == f"{mount['mountPath']}/urls"
@@ -351,14 +357,7 @@ def test_the_notify_component_fits_each_overlay(installed, overlay, tmp_path):
 
 @pytest.mark.parametrize("overlay", ["cron", "webhook", "fleet"])
 def test_the_proxy_component_fits_each_overlay(installed, overlay, tmp_path):
-    folder = shutil.copytree(deploy.CHECKOUT / "examples/deploy", tmp_path / "deploy") / overlay
-    with (folder / "kustomization.yaml").open("a") as file:
-        file.write("components: [../proxy]\n")
-    built = {(obj["kind"], obj["metadata"]["name"]): obj for obj in deploy.build(folder)}
-    (template,) = (dig(obj, *WORKLOADS[kind]) for (kind, _), obj in built.items() if kind in WORKLOADS)
-    pod = installed.pod(template)["spec"]
-    (container,) = pod["containers"]
-    settings = built["Secret", container["envFrom"][0]["secretRef"]["name"]]["data"]
+    built, pod, container, settings = with_components(installed, overlay, tmp_path, "../proxy")
     assert {"GITSYNC_REPO", "HTTPS_PROXY", "NO_PROXY"} <= settings.keys()
     (mount,) = (each for each in container["volumeMounts"] if each["name"] == "trusted-ca")
     (bundle,) = (each["configMap"] for each in pod["volumes"] if each["name"] == "trusted-ca")
