@@ -9,6 +9,7 @@ from gitsync.model.objects import Object, Ref, dig, mapping, mappings
 from gitsync.nodes.hosted.access import POOL_LABEL, nodes_of
 from gitsync.nodes.hosted.documents import ConfigDocument, config_documents, hashed, manifests
 from gitsync.nodes.performance.tuned import generated_tuned
+from gitsync.nodes.releases import NEWER, Release
 from gitsync.nodes.state import ClusterState, Transition
 from gitsync.nodes.topology import ANY_POOL, NODE_ROLE
 from gitsync.nodes.tuning.rules import NAMESPACE, Site, Tuning, default_tuned, tuning_of
@@ -102,7 +103,7 @@ class Content:
     def tuning(self) -> Tuning:
         """As its manifests ask for it."""
         name, spec = str(dig(self.profile, "metadata", "name")), mapping(self.profile, "spec")
-        return self.tuning_with(generated_tuned(name, spec, None) if self.profile else None)
+        return self.tuning_with(generated_tuned(name, spec, None, Release(NEWER)) if self.profile else None)
 
 
 def _values(ref: Ref, pool: Object, state: ClusterState, name: str) -> Iterator[tuple[Ref, Any]]:

@@ -117,7 +117,7 @@ def node_groups(content: Content, tuning: Tuning) -> list[NodeGroup]:
 
 
 def _tuned_nodes(content: Content, profile: Components | None, release: Release) -> tuple[TunedNodes, Target]:
-    tuning = content.tuning if not (profile and profile.stalled) else content.tuning_with(profile.tuned)
+    tuning = content.tuning_with(profile.tuned) if profile else content.tuning
     tuning = tuning.on(release)
     groups = node_groups(content, tuning)
     rules = [rule for rule in tuning.rules if rule.match is None and rule.tuned != tuning.first]

@@ -12,7 +12,7 @@ from gitsync.nodes.machine.config import ConfigPart, Unknown, generated_ignition
 from gitsync.nodes.machine.controllers import PoolSettings
 from gitsync.nodes.performance import machine
 from gitsync.nodes.performance.tuned import generated_tuned
-from gitsync.nodes.releases import PROFILE_WAITS_FOR_ARGUMENTS, Release
+from gitsync.nodes.releases import PAGES_NEED_DEFAULT, PROFILE_WAITS_FOR_ARGUMENTS, Release
 from gitsync.nodes.topology import CONFIG_ROLE, Topology
 from gitsync.nodes.tuning.arguments import Readiness
 
@@ -63,13 +63,17 @@ def pool_of(profile: Object, topology: Topology) -> tuple[str | None, str]:
     return pools[0], ""
 
 
-def _obstacle(profile: Object) -> str:
+def _obstacle(profile: Object, release: Release) -> str:
     hugepages = mapping(profile, "spec", "hugepages")
     if annotations(profile).get(f"{machine.NOTE}pause-reconcile") == "true":
         return PAUSED
     if machine.kubelet_snippet(profile) is None:
         return f"its annotation {machine.KUBELET_NOTE} is not valid JSON"
-    if hugepages.get("pages") and not hugepages.get("defaultHugepagesSize"):
+    if (
+        hugepages.get("pages")
+        and not hugepages.get("defaultHugepagesSize")
+        and release.has(PAGES_NEED_DEFAULT)
+    ):
         return "it has huge pages, but no defaultHugepagesSize"
     return ""
 
@@ -87,7 +91,7 @@ def wanted(source: Ref, profile: Object, topology: Topology, release: Release, *
         source,
         profile,
         pool,
-        generated_tuned(name, spec, None if hosted else given),
+        generated_tuned(name, spec, None if hosted else given, release),
         ConfigPart(
             f"50-performance-{name}",
             given,
@@ -96,7 +100,7 @@ def wanted(source: Ref, profile: Object, topology: Topology, release: Release, *
             system={"kernelType": kernel} if kernel else {},
         ),
         PoolSettings({"kubeletConfig": settings}, selector, source),
-        stalled=rejected or _obstacle(profile),
+        stalled=rejected or _obstacle(profile, release),
         doubt="if the cluster has workload partitioning"
         if dig(spec, "cpu", "ovsDpdk") and not strict
         else "",

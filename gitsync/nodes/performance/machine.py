@@ -11,7 +11,7 @@ from gitsync.model.quantities import parse_quantity
 from gitsync.nodes import releases
 from gitsync.nodes.machine.config import Generated, Unknown, generated_ignition
 from gitsync.nodes.machine.kubelet_fields import decoded
-from gitsync.nodes.performance.tuned import real_time
+from gitsync.nodes.performance.cmdline import real_time
 from gitsync.nodes.releases import Release
 
 NOTE = "performance.openshift.io/"

@@ -56,6 +56,18 @@ def twin(cmdline):
     return planning.patched(s.library("rt", s.args(cmdline)), {"metadata": {"name": "z"}})
 
 
+def patch(key):
+    """A profile, alone and with a Tuned on top of it that empties one of its keys."""
+    text = "[main]\ninclude=openshift-node-performance-fast\n[bootloader]\n"
+    notes = {"performance.openshift.io/ignore-cgroups-version": "true"}
+    return ([s.performance(annotations=notes), s.rt(text + line, priority=19)] for line in ("", f"{key}=\n"))
+
+
+def numa_pages(count):
+    return [s.performance(hugepages={"pages": [{"size": "1G", "count": count, "node": 0}]})]
+
+
+RT_RETUNES = {"worker-rt": "retune"}
 RT_KUBELET = s.kubelet({"matchLabels": {m.ROLE: "worker-rt"}})
 ENFORCED = planning.patched(
     RT_KUBELET, {"spec": {"kubeletConfig": {"systemReservedCgroup": "/system.slice"}}}
@@ -66,19 +78,23 @@ CHANGES = {
     "a PerformanceProfile switches to cgroup v1": ([], [s.performance()], 16, ALL_REBOOT, RT_REBOOTS),
     "layering starts to reboot for keys": ([], [s.ssh_key("a")], 18, {}, RT_REBOOTS, layered()),
     "layering stops rebooting for keys": ([], [s.ssh_key("a")], 20, RT_REBOOTS, {}, layered()),
+    "cmdline_realtime is split": (*patch("cmdline_realtime"), 16, RT_REBOOTS, RT_RETUNES),
+    "nohz_full gets a key": (*patch("cmdline_realtime_nohzfull"), 16, RT_RETUNES, RT_REBOOTS),
+    "nohz_full leaves that key": (*patch("cmdline_realtime_nohzfull"), 22, RT_REBOOTS, RT_RETUNES),
+    "huge pages need a default size": (numa_pages(1), numa_pages(2), 21, RT_REBOOTS, {}),
     "nmstate": ([], [file("/etc/nmstate/openshift/a.yml")], 16, RT_REBOOTS, {}),
     "registries.d": (
         [],
         [file("/etc/containers/registries.d/a.yaml")],
         16,
         RT_REBOOTS,
-        {"worker-rt": "retune"},
+        RT_RETUNES,
     ),
     "deferral": (
         [],
         [s.rt(s.sysctl(), annotations=DEFERRED)],
         17,
-        {"worker-rt": "retune"},
+        RT_RETUNES,
         {"worker-rt": "deferred"},
     ),
     "role worker merges first": (
