@@ -14,6 +14,8 @@ from gitsync.nodes.standalone.effects import standalone_steps
 from gitsync.nodes.state import Transition
 from gitsync.nodes.topology import topologies
 
+_LONG_REASON = 400  # characters; past that, only `causes` grows
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -88,8 +90,10 @@ def merged(found: Iterable[Impact]) -> tuple[Impact, ...]:
 def _with_causes(row: Impact, other: Impact) -> Impact:
     """A milder effect is worth a word only if it comes from an edit that the row does not name yet."""
     causes = tuple(sorted({*row.causes, *other.causes}))
-    news = other.reason not in row.reason and (causes != row.causes or other.effect is row.effect)
-    row = replace(row, causes=causes, reason=f"{row.reason}; {other.reason}" if news else row.reason)
+    more = other.reason if len(row.reason) < _LONG_REASON else "and other edits"
+    news = more not in row.reason and other.reason not in row.reason
+    news &= causes != row.causes or other.effect is row.effect
+    row = replace(row, causes=causes, reason=f"{row.reason}; {more}" if news else row.reason)
     return (
         replace(row, rounds=other.rounds, rounds_reason=other.rounds_reason)
         if other.rounds > row.rounds
