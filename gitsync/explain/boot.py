@@ -62,6 +62,9 @@ class Boot:
         own = next((each for each in self.written if self.target and each.name == self.target.name), None)
         if own and own.computed and own.stored is None:
             yield from own.computed.doubts
+            if len({each.cmdline for each in own.by_make.values()}) > 1:
+                make = next(iter(own.by_make))
+                yield f"the make of the CPUs is not known: these kernel arguments are for {make}"
         if report and report.readiness.doubt:
             yield f"the operator writes TuneD's kernel arguments only {report.readiness.doubt}"
         if report and report.by_make:

@@ -69,6 +69,8 @@ def _applied(name: str, host: Host, sources: Sources) -> Applied:
         )
         for section, options in resolved.settings.items()
         for key, setting in options.items()
+        # Those of every make of machine are merged here. The kernel command line has the right ones.
+        if not (section == "bootloader" and setting.profile.startswith(PERFORMANCE_PREFIX))
     )
     chain = tuple(dict.fromkeys(link for link, _ in resolved.chain))
     stock = tuple(link for link, text in resolved.chain if text is None and link in STOCK)

@@ -9,6 +9,7 @@ from gitsync.model.explanation import Overridden, Source, Value
 from gitsync.model.objects import Ref, differing, dig, mapping, mappings
 from gitsync.nodes.machine.config import ConfigPart, Generated, PoolConfig, Unknown
 from gitsync.nodes.machine.kubelet import KUBELET_CONF, base_settings
+from gitsync.nodes.machine.kubelet_fields import FIELDS
 
 _SECTIONS = {"kubelet": "kubelet", "containerruntime": "container runtime"}
 
@@ -32,6 +33,12 @@ def _from_objects(part: ConfigPart) -> str | None:
     return _SECTIONS.get(kind) if part.name.startswith("99-") else None
 
 
+def _shown(key: str, value: object) -> str:
+    if isinstance(value, float) and FIELDS.get(key) in ("Duration", "*Duration"):
+        return f"{value:g}s"
+    return value if isinstance(value, str) else json.dumps(value, default=str)
+
+
 def generated_settings(config: PoolConfig, source_of: Callable[[Ref], Source]) -> Iterator[Value]:
     """Of kubelet.conf, only what differs from the release's defaults."""
     for path, file in config.files.items():
@@ -40,9 +47,8 @@ def generated_settings(config: PoolConfig, source_of: Callable[[Ref], Source]) -
             continue
         for key in differing(base_settings(10.0) if path == KUBELET_CONF else {}, content):
             if (value := content.get(key)) is not None and not isinstance(value, Unknown):
-                shown = value if isinstance(value, str) else json.dumps(value, default=str)
                 name = path.rpartition("-")[2] if key == "value" else key
-                yield Value(section, name, shown, source_of(winner.source))
+                yield Value(section, name, _shown(key, value), source_of(winner.source))
 
 
 def sysctl_settings(config: PoolConfig, source_of: Callable[[Ref], Source]) -> Iterator[Value]:

@@ -167,7 +167,10 @@ def test_a_performance_profile_shows_its_cpus_pages_and_arguments():
         ("huge pages of 1G", "4"),
         ("huge pages of 1G on NUMA node 1", "2"),
         ("reservedSystemCPUs", "0"),
+        ("cpuManagerReconcilePeriod", "5s"),
     } <= {(each.key, each.value) for each in found.settings}
+    assert "the make of the CPUs is not known: these kernel arguments are for intel" in found.uncertain
+    assert "amd_pstate" not in as_json(found)
     assert {"isolcpus=managed_irq,1-3", "hugepagesz=1G", "hugepages=4", "audit=0"} <= set(arguments(found))
     assert {each.source.ref.kind for each in found.arguments if each.text == "audit=0"} == {
         "PerformanceProfile"
