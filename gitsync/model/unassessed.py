@@ -14,6 +14,7 @@ class Told(Enum):
     CHANGED = auto()  # once it is added, modified or removed
     NEARBY = auto()  # the same, unless the change brings in or removes the plugin that may use it
     MODIFIED = auto()  # only once modified, as the object that it belongs to shows its coming and going
+    NEVER = auto()  # it is harmless in this version, and only shows the other one what has not changed
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +42,14 @@ def changed_between(before: Iterable[Unassessed], after: Iterable[Unassessed]) -
     found = [
         each
         for key, each in new.items()
-        if key not in old and (each.told is not Told.MODIFIED or each.subject in known)
+        if key not in old
+        and each.told is not Told.NEVER
+        and (each.told is not Told.MODIFIED or each.subject in known)
     ]
     listed = {each.subject for each in found}
     found += [
         replace(each, reason=f"before this change: {each.reason}", line=None)
         for key, each in old.items()
-        if key not in new and each.subject not in listed and each.told is not Told.MODIFIED
+        if key not in new and each.subject not in listed and each.told not in (Told.MODIFIED, Told.NEVER)
     ]
     return [replace(each, changed=True) for each in found]

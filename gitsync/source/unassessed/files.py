@@ -91,9 +91,10 @@ def of_files(
         else:
             reason = _reason(path, text)
         told = Told.CHANGED if reason or path in unbuilt.causes else Told.NEARBY
-        if reason := reason or unbuilt.reason(path):
+        reason = reason or unbuilt.reason(path)
+        if reason or path in charts:
             stamp = hashlib.sha256(text.encode(errors="replace")).hexdigest()
-            yield Unassessed(path, reason, path, stamp, told=told)
+            yield Unassessed(path, reason or "", path, stamp, told=told if reason else Told.NEVER)
 
 
 def _is_template(path: str) -> bool:

@@ -122,6 +122,14 @@ def test_a_chart_inside_another_is_read_alike_on_both_sides(offline):
     assert (unassessed(result), result.json["notes"]) == (["all/du/values.yaml"], [])
 
 
+def test_a_charts_first_node_template_is_named_alone(offline):
+    base = {"Chart.yaml": "apiVersion: v2\nname: a\nversion: 0.1.0\n", "templates/web.yaml": SERVICE}
+    assert unassessed(reviewed(offline, base, {"templates/du.yaml": PROFILE})) == ["templates/du.yaml"]
+    offline.commit()
+    offline.remove("templates/du.yaml")
+    assert unassessed(offline.diff("--base", "HEAD")) == ["templates/du.yaml"]
+
+
 def test_a_misspelt_policy_is_no_removal(offline):
     change = {"du.yaml": policy().replace("kind: Policy", "kind: policy")}
     result = reviewed(offline, {"du.yaml": policy()}, change)
