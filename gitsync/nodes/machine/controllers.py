@@ -68,6 +68,7 @@ class Controllers:
     owners: dict[str, Ref] = field(default_factory=dict)
     suffixes: dict[Ref, int] = field(default_factory=dict)  # 0 stands for none
     blind: bool = False  # the cluster's own 97- and 98- configs are not in sight
+    refused: frozenset[Ref] = frozenset()  # what they hold is from an earlier version of these, if any
 
     def all_parts(self) -> Iterator[ConfigPart]:
         yield from self.parts.values()
@@ -157,6 +158,12 @@ def _frequency_in(part: ConfigPart, pool: str, current: Controllers) -> float | 
     return current.frequency(pool)
 
 
+def _has_failed(obj: Object) -> bool:
+    """The controllers append a condition for each attempt."""
+    last = next(reversed(mappings(obj, "status", "conditions")), {})
+    return last.get("type") == "Failure" or (last.get("type"), last.get("status")) == ("Accepted", "False")
+
+
 def observed(
     topology: Topology,
     release: Release,
@@ -169,7 +176,11 @@ def observed(
 
     The model takes their names and owners, and works their content out from the owners.
     """
-    found = Controllers(topology, release, node_config, settings=settings)
+    # One that selects no pool fails too, but is tried again.
+    failed = (ref for ref, obj in objects.items() if ref in settings and _has_failed(obj))
+    refused = frozenset(ref for ref in failed if topology.labelled(settings[ref].selector))
+    taken = {ref: each for ref, each in settings.items() if ref not in refused}
+    found = Controllers(topology, release, node_config, settings=settings, refused=refused)
     for ref, obj in objects.items():
         if (suffix := annotations(obj).get(_SUFFIX)) is not None and ref in settings:
             found.suffixes[ref] = int(suffix) if str(suffix).isdecimal() else 0
@@ -181,7 +192,7 @@ def observed(
         owner = Ref(str(owners[0].get("kind")), "", str(owners[0].get("name"))) if owners else None
         if prefix != "99":
             found.write_bases(pool, part.arguments, (prefix,))
-        elif owner and owner in settings and pool in topology.labelled(settings[owner].selector):
+        elif owner and owner in taken and pool in topology.labelled(settings[owner].selector):
             found.suffixes.setdefault(owner, int(match[4] or 0))
             found.write(owner, pool, name, _frequency_in(part, pool, found))
         else:
@@ -190,7 +201,7 @@ def observed(
     found.blind = not any(name.startswith(("97-", "98-")) for name in found.parts)
     for pool in ("master", "worker") if found.blind else ():
         found.write_bases(pool, _cgroup_arguments(pool, node_config))
-    for ref in settings:
+    for ref in taken:
         # A pool that gains a selected label gets its config only at the next edit.
         if ref not in found.owners.values():
             found.sync(ref, settings, only_missing=True)
@@ -215,6 +226,7 @@ def advanced(
         dict(before.owners),
         dict(before.suffixes),
         before.blind,
+        before.refused,
     )
     touched = not same(mapping(before.node_config, "spec"), mapping(node_config, "spec"))
     for pool in topology.pools if touched else ():
@@ -229,6 +241,9 @@ def advanced(
             new.spec,
             new.selector,
         )
+        if ref in before.refused and not edited:
+            continue
+        after.refused -= {ref}
         # One that selected no pool is tried again until it does.
         if edited or (touched and ref.kind == "KubeletConfig") or ref not in before.owners.values():
             after.sync(ref, present, only_missing=not edited)

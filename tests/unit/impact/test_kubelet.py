@@ -10,6 +10,8 @@ from gitsync.yaml.writer import dump
 from tests.support import checking, planning
 from tests.support import manifests as m
 
+KUBELET_CONF = "/etc/kubernetes/kubelet.conf"
+
 
 def rebooted(before, after, live=None):
     rows = planning.draft(as_if_synced(live or planning.seeded(), planning.desired(before)), after)
@@ -76,7 +78,7 @@ def test_a_size_counts_as_it_reaches_the_node(old, new, reboots):
 def test_the_generated_file_tells_whether_a_latency_profile_has_arrived(written, frequency, reboots):
     """An edit that changes no setting rewrites the file with the profile's value, which is 20s."""
     text = quote(written({"nodeStatusUpdateFrequency": frequency}))
-    generated = m.machine_config("99-worker-generated-kubelet", files={"/etc/kubernetes/kubelet.conf": text})
+    generated = m.machine_config("99-worker-generated-kubelet", files={KUBELET_CONF: text})
     generated["metadata"]["ownerReferences"] = [{"kind": "KubeletConfig", "name": "k"}]
     before, after = ([checking.kubelet({"maxPods": 300, **each})] for each in ({}, {"podsPerCore": 0}))
     live = planning.seeded(
@@ -85,3 +87,15 @@ def test_the_generated_file_tells_whether_a_latency_profile_has_arrived(written,
     assert rebooted(before, after, live).get("worker") is (reboots or None)
     saved = planning.through_snapshot(live)
     assert rebooted(before, after, saved).get("worker") is (reboots or None)
+
+
+@pytest.mark.parametrize("condition", [{"type": "Failure"}, {"type": "Accepted", "status": "False"}])
+def test_mending_a_refused_config_delivers_all_of_it(condition):
+    mended = checking.kubelet({"systemReserved": {"memory": "2Gi"}}, pool="master")
+    broken = planning.patched(mended, {"spec": {"autoSizingReserved": True}})
+    refused = broken | {"status": {"conditions": [{"type": "Success", "status": "True"}, condition]}}
+    generated = m.machine_config("99-master-generated-kubelet", "master", files={KUBELET_CONF: "earlier"})
+    generated["metadata"]["ownerReferences"] = [{"kind": "KubeletConfig", "name": "k"}]
+    for live in (planning.seeded([refused]), planning.seeded([refused, generated])):
+        assert list(rebooted([broken], [mended], live)) == ["master"]
+        assert rebooted([broken], [broken, m.tuned("other")], live) == {}
