@@ -16,12 +16,16 @@ clusters:
 # Plain Tuneds and PerformanceProfiles that NodePools name in `tuningConfig`.
 tunings: tunings
 
-# Delete an object that gitsync manages once it leaves Git. NodePools, the KataConfig and the Node config
-# are never deleted, only released.
+# Delete an object that gitsync manages once it leaves Git. NodePools, MachineConfigPools, the KataConfig
+# and the Node config are never deleted, only released.
 prune: true
+
+# Write the MachineConfigPools in Git, so that a new pool and its tuning are one pull request.
+managePools: true
 
 # Without this section, a pass applies everything at once.
 rollout:
+  oneReboot: true                 # pause a pool around writes that would reboot it more than once
   maxDisruptedNodes: 10           # nodes in pools that are rebooting or being replaced at once
   approvalAbove: 10               # a plan that disrupts more nodes waits for `gitsync approve`
   maxRemovals: 10                 # so does a plan that prunes more objects

@@ -61,7 +61,7 @@ def _is_ours(kind: Kind, wanted: Desired, obj: Object, entry: Managed | None, li
     if entry:
         return entry.uid in ("", dig(obj, "metadata", "uid"))
     # These carry no mark. With no record to go by, managedFields still shows who wrote them.
-    return wanted.ref not in live.claimed and bool(ownership.our_keys(obj, kind.body))
+    return wanted.ref not in live.claimed and bool(ownership.our_fields(kind, obj))
 
 
 def _obstacles(kind: Kind, wanted: Desired, obj: Object | None, live: LiveState) -> Iterator[Finding]:
@@ -111,10 +111,11 @@ def _edit(
     fields, cosmetic = differences(kind, obj, kind.digested(manifest) if digested else manifest, schema)
     released: tuple[str, ...] = ()
     if obj is not None and ours and not kind.whole and not advisory:
-        held = (*(entry.fields if entry else ()), *ownership.our_keys(obj, kind.body))
+        held = (*(entry.fields if entry else ()), *ownership.our_fields(kind, obj))
         released = tuple(name for name in dict.fromkeys(held) if name not in mapping(manifest, kind.body))
     # A stub that states no value has nothing to take over, though the record will list it.
-    takes = kind.whole or any(value is not None for value in mapping(manifest, kind.body).values())
+    stated = (*mapping(manifest, kind.body).values(), *stated_metadata(manifest).values())
+    takes = kind.whole or any(value is not None for value in stated)
     adopting = obj is not None and not ours and takes
     if obj is not None and not (fields or released or adopting):
         return None

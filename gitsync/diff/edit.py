@@ -55,7 +55,7 @@ def comparable(kind: Kind, body: Object, manifest: Object, schema: Object) -> Ob
 def owned_metadata(kind: Kind, obj: Object | None, manifest: Object) -> dict[str, Object]:
     """The live labels and annotations that a manifest states, or that an earlier one did."""
     found = {}
-    for part in METADATA if kind.whole and obj else ():
+    for part in kind.metadata if obj else ():
         held = mapping(obj, "metadata", part)
         keys = (*mapping(manifest, "metadata", part), *our_keys(obj or {}, part))
         if values := {key: held[key] for key in keys if key in held and key != MARK}:

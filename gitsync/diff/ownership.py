@@ -41,6 +41,11 @@ def our_keys(obj: Object, part: str) -> list[str]:
     return list(dict.fromkeys(path.removeprefix(prefix) for path in paths if path.startswith(prefix)))
 
 
+def our_fields(kind: Kind, obj: Object) -> list[str]:
+    """The fields of the body that gitsync has written from Git. A pause is none of them."""
+    return [name for name in our_keys(obj, kind.body) if kind.manages(name)]
+
+
 def owns_whole(kind: Kind, obj: Object, entry: Managed | None, live: LiveState) -> bool:
     """Whether this instance owns an object: by its mark, or, if it has none, by the UID in the record.
 

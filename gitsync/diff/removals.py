@@ -46,7 +46,8 @@ def add_removals(result: Comparison, desired: DesiredState, live: LiveState, *, 
 def _kept(
     entry: Managed, desired: DesiredState, live: LiveState, after: ClusterState, prune: bool
 ) -> tuple[str, str] | None:
-    if entry.ref.name in desired.skipped:
+    # A pool is skipped as soon as `managePools` is off, which is how people let go of it.
+    if entry.ref.name in desired.skipped and not KINDS[entry.ref.kind].opt_in:
         return "kept, because a document that was skipped has its name", "correct or remove that document"
     if not KINDS[entry.ref.kind].whole:
         return None
@@ -65,7 +66,7 @@ def _leaving(entry: Managed, obj: Object, live: LiveState) -> Edit:
     # An empty uid is that of an object whose creation a crash cut off from the record.
     same_object = entry.uid in ("", dig(obj, "metadata", "uid"))
     if not kind.whole:
-        owned = (*entry.fields, *ownership.our_keys(obj, kind.body))
+        owned = (*entry.fields, *ownership.our_fields(kind, obj))
         released = tuple(dict.fromkeys(owned)) if same_object and entry.ref not in live.claimed else ()
         change = Change(Action.RELEASED, entry.ref, released=released)
     elif not same_object:

@@ -9,7 +9,7 @@ from gitsync.importer import placement
 from gitsync.importer.select import exported
 from gitsync.kinds.table import KINDS
 from gitsync.kinds.views import without
-from gitsync.model.config import CONFIG_FILE, ClusterConfig
+from gitsync.model.config import CONFIG_FILE, ClusterConfig, Config
 from gitsync.model.desired import DesiredState
 from gitsync.model.findings import Finding, Severity, errors
 from gitsync.model.live import LiveState
@@ -52,7 +52,9 @@ def prepare(root: Path, clusters: Clusters, deadline: Deadline, *, adopt: bool, 
     files, objects, notes = {}, {}, []
     for ref, manifest in export.manifests.items():
         file = placement.file_for(ref, folder, cluster.namespace)
-        if ref in known.objects and not f"/{known.objects[ref].origin.file}".endswith(f"/{file}"):
+        stated = known.objects.get(ref) or known.unapplied.get(ref)
+        elsewhere = stated and not f"/{stated.origin.file}".endswith(f"/{file}")
+        if elsewhere:
             export.left[ref] = "in another file of the repository; `gitsync diff` shows how they differ"
             continue
         if ref.namespace == cluster.namespace:
@@ -69,6 +71,13 @@ def prepare(root: Path, clusters: Clusters, deadline: Deadline, *, adopt: bool, 
             for each in (*home.config.clusters, cluster)
             if home.config.clusters and not each.context
         ]
+    config = home.config if CONFIG_FILE in files or (root / CONFIG_FILE).is_file() else Config()
+    if not config.manage_pools and any(KINDS[ref.kind].opt_in for ref in objects):
+        notes.append(
+            f"gitsync applies MachineConfigPools only once you add `managePools: true` to {CONFIG_FILE}"
+        )
+    if files and not config.rollout.one_reboot:
+        notes.append(f"for one reboot per change, add `oneReboot: true` under `rollout` in {CONFIG_FILE}")
     return Import(cluster, new, live, files, objects, export.left, tuple(export.findings), tuple(notes))
 
 
@@ -84,7 +93,8 @@ def review(root: Path, done: Import, deadline: Deadline) -> list[Finding]:
     draft = draft_of(loaded.request(done.cluster, strict=False), done.live)
     if draft.failed:
         return found + errors(draft.findings)
-    unread = [ref for ref in done.objects if ref not in draft.request.desired.objects]
+    desired = draft.request.desired
+    unread = [ref for ref in done.objects if ref not in desired.objects and ref not in desired.unapplied]
     changed = [
         ref
         for ref, edit in draft.edits.items()

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gitsync.kinds import pool
 from gitsync.kinds.table import KINDS
 from gitsync.model.config import CONFIG_FILE, DEFAULT_CLUSTER, ClusterConfig, Config
 from gitsync.model.errors import InputError
@@ -21,16 +22,25 @@ from gitsync.source.files.listing import (
     joined,
     with_parents,
 )
+from gitsync.source.files.tree import EntryKind
 from gitsync.source.manifests.names import word_fix
 from gitsync.yaml.reader import read_documents
 from gitsync.yaml.writer import dump
 
 _LONGEST_STEM = 200
+_PLAIN = "version: 1\n"
+_POOLS = "managePools: true                # write the MachineConfigPools in Git\n"
+_ONE_REBOOT = (
+    "rollout:\n  oneReboot: true                # pause a pool around writes that would reboot it twice\n"
+)
 
 
 @dataclass(frozen=True)
 class ExistingRepo:
-    """`config` has no clusters if the folder is no repository yet. `files` are its manifests."""
+    """`config` has no clusters if the folder is no repository yet. `files` are its manifests.
+
+    Where it has no gitsync.yaml, `config` and `text` are those of the one to create.
+    """
 
     config: Config
     text: str
@@ -42,9 +52,8 @@ class ExistingRepo:
 
 
 def home_at(root: Path) -> ExistingRepo:
-    empty = ExistingRepo(Config(clusters=()), "version: 1\n")
     if not root.is_dir():
-        return empty
+        return _new_home((), pools=True)
     listing = Listing(FolderTree(root))
     settings = find_settings(listing, ".")
     for first in settings.errors:
@@ -56,8 +65,22 @@ def home_at(root: Path) -> ExistingRepo:
         if (is_manifest(path) or is_kustomization(path))
         and not (ignored(path) or path == CONFIG_FILE or (config.tunings and is_under(path, config.tunings)))
     )
-    home = ExistingRepo(config, settings.text or empty.text, files)
+    if CONFIG_FILE not in listing.entries:
+        # Pools that the folder already holds have been another tool's to apply.
+        held = any(pool.KIND.name.encode() in data for data in listing.tree.read(_regular(listing, files)))
+        return _new_home(files, pools=not held)
+    home = ExistingRepo(config, settings.text or _PLAIN, files)
     return home if files or home.lists_clusters else replace(home, config=replace(config, clusters=()))
+
+
+def _regular(listing: Listing, files: Sequence[str]) -> list[str]:
+    return [file for file in files if listing.entries[file].kind is EntryKind.FILE]
+
+
+def _new_home(files: tuple[str, ...], *, pools: bool) -> ExistingRepo:
+    text = _PLAIN + _POOLS * pools + _ONE_REBOOT
+    config = read_settings(text).config
+    return ExistingRepo(config if files else replace(config, clusters=()), text, files)
 
 
 def cluster_in(home: ExistingRepo, names: Sequence[str], context: str | None) -> ClusterConfig:

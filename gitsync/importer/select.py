@@ -8,7 +8,7 @@ from typing import Any
 from gitsync.diff import ownership
 from gitsync.diff.compare import differences, schema_of
 from gitsync.diff.draft import state_of
-from gitsync.diff.edit import METADATA
+from gitsync.kinds import pool
 from gitsync.kinds.hypershift.carried import CARRIED
 from gitsync.kinds.kind import Kind
 from gitsync.kinds.machineconfig.ignition import credential_in
@@ -56,7 +56,11 @@ def exported(live: LiveState, known: DesiredState, *, adopt: bool, credentials: 
             "import-incomplete", f"{gap}, so those are missing", "grant that right and import again"
         )
     for ref in sorted(ref for ref in live.objects if ref.kind in KINDS):
-        kind, obj, stated = KINDS[ref.kind], live.objects[ref], known.objects.get(ref)
+        kind, obj, stated = (
+            KINDS[ref.kind],
+            live.objects[ref],
+            known.objects.get(ref) or known.unapplied.get(ref),
+        )
         schema = schema_of(kind, live)
         # What this instance manages stays its own, whatever traces an earlier owner has left.
         ours = annotations(obj).get(MARK) == str(live.instance) if kind.whole else ref in recorded
@@ -88,6 +92,8 @@ def _unfit(kind: Kind, ref: Ref, obj: Object, manifest: Object, *, used: bool) -
     """Why no repository should have this object."""
     if who := ownership.generator(kind, ref, obj):
         return f"owned by {who}"
+    if kind is pool.KIND and ref.name in pool.BUILT_IN and not used:
+        return "made by the installer"
     if dig(obj, "metadata", "deletionTimestamp"):
         return "being deleted"
     if not kind.accepts(obj) or (kind.embeds and not used and not any(map(_is_tuning, _embedded(manifest)))):
@@ -102,14 +108,16 @@ def _by_controllers(obj: Object, prefix: str) -> str | None:
 
 
 def _maker(kind: Kind, ref: Ref, obj: Object) -> str | None:
-    writer = _by_controllers(obj, f"{kind.body}/") if kind.whole else None
+    # The Machine Config Operator has a hand in every pool, but not in its choice of nodes.
+    decisive = "spec/nodeSelector/" if kind is pool.KIND else f"{kind.body}/" if kind.whole else None
+    writer = decisive and _by_controllers(obj, decisive)
     installed = writer == _INSTALLER or (kind.name == "MachineConfig" and _INSTALLED.fullmatch(ref.name))
     return "the installer" if installed else writer
 
 
 def _manifest(kind: Kind, ref: Ref, obj: Object, schema: Object, *, ours: bool, adopt: bool) -> Object:
     metadata: Object = {"name": ref.name, **({"namespace": ref.namespace} if ref.namespace else {})}
-    for part in METADATA if kind.whole else ():
+    for part in kind.metadata:
         # A key that gitsync wrote would be taken off the object if the file lacked it.
         written = ownership.our_keys(obj, part)
         pairs = mapping(obj, "metadata", part).items()
@@ -122,8 +130,7 @@ def _manifest(kind: Kind, ref: Ref, obj: Object, schema: Object, *, ours: bool, 
         body = {
             key: value
             for key, value in body.items()
-            if key in (kind.fields or body)
-            and (ours or adopt or not _by_controllers(obj, f"{kind.body}/{key}/"))
+            if kind.manages(key) and (ours or adopt or not _by_controllers(obj, f"{kind.body}/{key}/"))
         }
     head = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata}
     return {**head, kind.body: _tidied(body, schema)}

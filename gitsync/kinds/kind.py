@@ -57,7 +57,11 @@ class Kind(Resource):
     body: str = "spec"
     whole: bool = True
     fields: tuple[str, ...] | None = None  # the only spec fields that may be managed
+    left_alone: tuple[str, ...] = ()  # spec fields that never are
+    labelled: bool = False  # the stated labels are managed, though the object is not whole
+    merged_lists: tuple[str, ...] = ()  # spec fields in which an apply keeps other managers' items
     creatable: bool = True
+    opt_in: bool = False  # it is written only with `managePools`
     # Objects are written in rising stage, and pruned after all of them.
     stage: int = 1
     # The OpenAPI schema of the body, as of the operator versions in docs/impact.md.
@@ -93,6 +97,15 @@ class Kind(Resource):
     # The kinds whose manifests this one may carry as text, and those that one object does carry.
     embeds: tuple[str, ...] = ()
     embedded: Callable[[Desired], Iterable["Embedded"]] = _nothing
+
+    @property
+    def metadata(self) -> tuple[str, ...]:
+        """The parts of an object's metadata in which stated keys are managed."""
+        return ("labels", "annotations") if self.whole else ("labels",) * self.labelled
+
+    def manages(self, name: str) -> bool:
+        """Whether Git may have the say over this field of the body."""
+        return name not in self.left_alone and (self.fields is None or name in self.fields)
 
 
 @dataclass(frozen=True)

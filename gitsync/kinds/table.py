@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gitsync.kinds import kata, node_config
+from gitsync.kinds import kata, node_config, pool
 from gitsync.kinds.hypershift import configmap, nodepool
 from gitsync.kinds.kind import Kind, Resource
 from gitsync.kinds.kubelet import kind as kubelet
@@ -23,8 +23,11 @@ KINDS: dict[str, Kind] = {
         kubelet.CONTAINER_RUNTIME,
         kata.KIND,
         node_config.KIND,
+        pool.KIND,
     )
 }
+# Those that gitsync writes without being told to.
+DEFAULT_KINDS = {name: kind for name, kind in KINDS.items() if not kind.opt_in}
 
 
 def _only(*paths: str) -> Callable[[Object], Object]:
@@ -68,26 +71,11 @@ def _trim_version(version: Object) -> Object:
     return {**kept, "status": {**kept.get("status", {}), "history": history[:2]}}
 
 
-_POOL_FIELDS = (
-    *(f"spec.{name}" for name in ("nodeSelector", "machineConfigSelector", "paused", "maxUnavailable")),
-    *(f"status.{name}" for name in ("conditions", "observedGeneration", "machineCount")),
-    *(f"status.{name}MachineCount" for name in ("updated", "ready", "degraded")),
-    "spec.configuration",
-    "status.configuration",
-    *(f"metadata.{name}" for name in ("generation", "uid", "resourceVersion", "annotations")),
-)
-
 RESOURCES: dict[str, Resource] = {
     resource.name: resource
     for resource in (
         *KINDS.values(),
         Resource("CoreNode", "v1", "nodes", trim=_trim_node),
-        Resource(
-            "MachineConfigPool",
-            machineconfig.KIND.api_version,
-            "machineconfigpools",
-            trim=_only(*_POOL_FIELDS),
-        ),
         Resource(
             "Profile",
             tuned.KIND.api_version,

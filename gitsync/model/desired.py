@@ -71,11 +71,15 @@ class Desired:
 
 @dataclass(frozen=True)
 class DesiredState:
-    """One cluster's objects. `skipped` has the names in documents that were passed over: never pruned."""
+    """One cluster's objects. `skipped` has the names in documents that were passed over: never pruned.
+
+    `unapplied` has the MachineConfigPools that were passed over, and that a diff can still judge.
+    """
 
     objects: Mapping[Ref, Desired] = field(default_factory=dict)
     skipped: frozenset[str] = frozenset()
     unassessed: tuple[Unassessed, ...] = ()
+    unapplied: Mapping[Ref, Desired] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

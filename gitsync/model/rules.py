@@ -112,6 +112,8 @@ SECTIONS: dict[str, list[str]] = {
         "second-kataconfig",
         "kata-all-workers",
         "two-custom-pools",
+        "pool-without-base",
+        "pool-labels-lag",
     ],
     "Live objects": [
         "missing-target",

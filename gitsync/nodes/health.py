@@ -31,6 +31,17 @@ def _marker(pool: Object | None) -> str:
     return str(dig(pool, "spec", "configuration", "name") or "")
 
 
+def _membership(pool: Object | None) -> str:
+    """What moves in a pool's status once the operator has counted the nodes that joined it."""
+    return f"{dig(pool, 'status', 'machineCount')} nodes at {dig(pool, 'status', 'observedGeneration')}"
+
+
+def _has_moved(watch: TrackedRollout, pool: Object) -> bool:
+    """A node that joins a pool gets the config that the pool already has."""
+    joined = watch.baseline.get("members") not in (None, _membership(pool))
+    return joined or _marker(pool) != watch.baseline.get("marker")
+
+
 def _rolling(ref: Ref, pool: Object | None, now: datetime) -> bool:
     return hosted.rolling(pool, now) if ref.kind == "NodePool" else is_true(conditions(pool).get("Updating"))
 
@@ -57,6 +68,12 @@ def baseline(
         found["latency"] = latency.profile(world.get(latency.CONFIG))
     if "KataConfig" in causes:
         found["kata"] = _kata_set(world)
+    if (
+        "MachineConfigPool" in causes
+        and nodes
+        and set(nodes).isdisjoint(topology_of(world).members.get(ref.name, ()))
+    ):
+        found["members"] = _membership(world.get(ref))
     return found
 
 
@@ -66,7 +83,7 @@ def has_begun(watch: TrackedRollout, world: ClusterState) -> bool:
     if watch.pool.kind == "NodePool":
         return watch.effect.disruptive and is_true(conditions(pool).get("UpdatingConfig"))
     installing = "KataConfig" in watch.causes and is_true(conditions(kata_config(world)).get("InProgress"))
-    return installing or (pool is not None and _marker(pool) != watch.baseline.get("marker"))
+    return installing or (pool is not None and _has_moved(watch, pool))
 
 
 def under_way(world: ClusterState) -> dict[Ref, int | None]:
@@ -131,7 +148,7 @@ def _observe_pool(watch: TrackedRollout, pool: Object, world: ClusterState) -> S
         return Seen(State.STANDING, "the pool is paused")
     if status.get("machineCount") == 0:
         return Seen(State.STANDING, "the pool has no nodes")
-    if _marker(pool) == watch.baseline.get("marker") and not watch.begun:
+    if not (_has_moved(watch, pool) or watch.begun):
         return Seen(State.NOT_BEGUN, "the pool has no new rendered config yet")
     updated = f"{status.get('updatedMachineCount', 0)} of {status.get('machineCount', '?')} nodes updated"
     finished = (

@@ -184,12 +184,18 @@ def kata_nodes(config: Object | None, topology: Topology) -> frozenset[str]:
     )
 
 
+def selection(selector: Any) -> Object:
+    """A selector without its empty parts, which mean nothing."""
+    found = {key: part for key, part in mapping(selector).items() if part}
+    if terms := mappings(found, "matchExpressions"):
+        found["matchExpressions"] = [{key: part for key, part in term.items() if part} for term in terms]
+    return found
+
+
 def node_choice(obj: Object | None) -> object:
-    """All by which a KataConfig or a MachineConfigPool chooses its nodes."""
+    """All by which a KataConfig chooses its nodes."""
     spec = mapping(obj, "spec")
-    selector = spec.get("kataConfigPoolSelector") or spec.get("nodeSelector")
-    terms = {key: part for key, part in mapping(selector).items() if part}
-    return obj and (terms, bool(spec.get("checkNodeEligibility")))
+    return obj and (selection(spec.get("kataConfigPoolSelector")), bool(spec.get("checkNodeEligibility")))
 
 
 def topologies(transition: Transition) -> tuple[Topology, Topology]:
@@ -256,6 +262,15 @@ def _as_read(state: ClusterState) -> Topology:
     )
 
 
+def _filled_in(name: str, stated: Object | None) -> Object:
+    """The standard pool, with the labels and the choice of configs that are known of the real one."""
+    pool = standard_pool(name)
+    pool["metadata"]["labels"] |= labels(stated)
+    if selector := dig(stated, "spec", "machineConfigSelector"):
+        pool["spec"]["machineConfigSelector"] = selector
+    return pool
+
+
 def _imagined(transition: Transition, why: str) -> Topology:
     """A pool for each role that an object names, and a nameless one for each other label that it goes by."""
     objects = [
@@ -268,7 +283,9 @@ def _imagined(transition: Transition, why: str) -> Topology:
         name for _, obj in objects for name in _MENTION.findall(json.dumps([labels(obj), obj.get("spec")]))
     }
     names |= {*_BUILT_IN, *([KATA_POOL] if "KataConfig" in transition.kinds else ())}
-    named = Topology({name: standard_pool(name) for name in sorted(names - {"control-plane"})}, {})
+    stated = _pools(transition.after)
+    names = names - {"control-plane"} | stated.keys()
+    named = Topology({name: _filled_in(name, stated.get(name)) for name in sorted(names)}, {})
     pools = dict(named.pools)
     for kind, obj in objects:
         selector = dig(obj, "spec", "machineConfigPoolSelector") if kind.endswith("Config") else None

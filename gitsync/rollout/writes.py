@@ -63,9 +63,14 @@ def _drops(old: Any, new: Any) -> bool:
     return any(key not in new or _drops(item, new[key]) for key, item in old.items())
 
 
-def _disown(obj: Object, body: str, fields: Sequence[str]) -> tuple[Object, ...]:
+def _disown(edit: Edit) -> tuple[Object, ...]:
     """Leaving a field out of an apply would delete it. Giving up its ownership leaves the value."""
-    entries, paths = managers(obj), {f"{body}/{name}" for name in fields}
+    kind, entries = edit.kind, managers(edit.live)
+    pointers = {f"{kind.body}/{name}": f"f:{kind.body}/f:{name}" for name in edit.change.released}
+    if kind.labelled and edit.manifest is None:
+        for key in mapping(owned_metadata(kind, edit.live, {}), "labels"):
+            pointers[f"labels/{key}"] = f"f:metadata/f:labels/f:{key.replace('/', '~1')}"
+    paths = set(pointers)
     ours = [
         (n, owned) for n, (name, owned) in enumerate(entries) if name == MANAGER and paths.intersection(owned)
     ]
@@ -76,8 +81,8 @@ def _disown(obj: Object, body: str, fields: Sequence[str]) -> tuple[Object, ...]
     targets = []
     for index, owned in reversed(ours):
         entry = f"/metadata/managedFields/{index}"
-        own = [name for name in fields if f"{body}/{name}" in owned]
-        targets += [entry] if index in emptied else [f"{entry}/fieldsV1/f:{body}/f:{name}" for name in own]
+        own = [f"{entry}/fieldsV1/{pointer}" for path, pointer in pointers.items() if path in owned]
+        targets += [entry] if index in emptied else own
     # Entries move when someone else writes.
     tests = (
         {"op": "test", "path": f"/metadata/managedFields/{n}/manager", "value": MANAGER} for n, _ in ours
@@ -90,7 +95,7 @@ def write_of(edit: Edit, instance: Instance) -> Write:
     write = Write(ref, dig(obj, "metadata", "uid") or "", dig(obj, "metadata", "resourceVersion") or "")
     if edit.change.action is Action.REMOVED:
         return replace(write, delete=True)
-    write = replace(write, disown=_disown(obj, kind.body, edit.change.released) if obj else ())
+    write = replace(write, disown=_disown(edit))
     if edit.manifest is None:
         return replace(write, by_generation=write.disown)
 
@@ -107,13 +112,16 @@ def write_of(edit: Edit, instance: Instance) -> Write:
         "metadata": {part: metadata.get(part, {}) for part in {*metadata, *held["metadata"]}},
         kind.body: body,
     }
-    if obj and (_drops(held["metadata"], wanted["metadata"]) or _drops(was, will)):
+    relisted = any(was.get(name) != will.get(name) for name in kind.merged_lists)
+    if obj and (_drops(held["metadata"], wanted["metadata"]) or _drops(was, will) or relisted):
         write = replace(write, remove=_merge_patch(held, wanted))
-    if body or kind.whole or obj is None:
+    if body or metadata or obj is None:
         names = {"name": ref.name, **({"namespace": ref.namespace} if ref.namespace else {})}
         head = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {**names, **metadata}}
         write = replace(write, apply={**head, kind.body: body})
-    if obj and not kind.whole and obj.get(kind.body) and (generation := dig(obj, "metadata", "generation")):
+    # The generation does not count changes of labels.
+    generation = dig(obj, "metadata", "generation") if held["metadata"] == metadata else None
+    if obj and not kind.whole and obj.get(kind.body) and generation:
         operations = [
             {"op": "test", "path": "/metadata/generation", "value": generation},
             *write.disown,

@@ -1,6 +1,6 @@
 """Puts the objects of several files together as one cluster's desired state."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -54,7 +54,15 @@ def assemble(files: Sequence[Manifests], cluster: ClusterConfig, library: Librar
         unassessed += beside_policies(foreign, policies, templated=any(file.hub_templates for file in files))
     check_totals(objects=len(objects))
     check_expansion(objects.values())
-    return Assembled(DesiredState(objects, frozenset(skipped), tuple(unassessed)), findings, foreign)
+    state = DesiredState(objects, frozenset(skipped), tuple(unassessed), _unapplied(files, foreign))
+    return Assembled(state, findings, foreign)
+
+
+def _unapplied(files: Sequence[Manifests], foreign: list[Item]) -> dict[Ref, Desired]:
+    """Of a pool that is stated twice, no version is the one."""
+    stated = Counter((item.kind, item.name) for item in foreign)
+    pools = (pool for file in files for pool in file.unapplied)
+    return {pool.ref: pool for pool in pools if stated[pool.ref.kind, pool.ref.name] <= 1}
 
 
 def _claim(stated: list[Desired], foreign: list[Item], findings: list[Finding]) -> list[Item]:

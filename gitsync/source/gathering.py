@@ -3,6 +3,7 @@
 import posixpath
 from typing import TYPE_CHECKING
 
+from gitsync.kinds.table import DEFAULT_KINDS, KINDS
 from gitsync.model.config import ClusterConfig
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, Severity
@@ -45,6 +46,7 @@ class Gathering:
         self.parsed: dict[str, ManifestFile] = {}
         self._listing, self._asked, self._base, self._settings = listing, asked, base, settings
         self._deadline, self._review = deadline, review
+        self._kinds = KINDS if settings.config.manage_pools else DEFAULT_KINDS
         self._ignored = ignorer(base, settings.config.ignore)
         self._hidden = ignorer(base, ())
         self._library = settings.config.tunings and joined(base, settings.config.tunings)
@@ -70,7 +72,7 @@ class Gathering:
         library = {file: texts.pop(file) for file in shelved if file in texts}
         for file, text in texts.items():
             self._deadline.check(f"reading {file}")
-            self._keep(file, ManifestFile(file, text, review=self._review))
+            self._keep(file, ManifestFile(file, text, kinds=self._kinds, review=self._review))
         return library
 
     def unassessed(self) -> list[Unassessed]:
@@ -151,6 +153,7 @@ class Gathering:
             parsed = ManifestFile(
                 overlay,
                 built.text,
+                kinds=self._kinds,
                 review=self._review,
                 origin_of=built.origin_of,
                 ignored=lambda item: self._is_left_out(item, built.file_of(item.value), built.kustomizations),
@@ -198,7 +201,7 @@ class Gathering:
         if not self._ignored(file) or self._hidden(file):
             return False
         folders = (posixpath.dirname(each) or "." for each in kustomizations if self._ignored(each))
-        return not (is_managed(item.value) and any(is_under(file, folder) for folder in folders))
+        return not (is_managed(item.value, self._kinds) and any(is_under(file, folder) for folder in folders))
 
     def _texts(self) -> dict[str, str]:
         """All are read before any is parsed, so that too much is refused at once."""

@@ -94,11 +94,12 @@ def _lost(base: Repository, head: Repository) -> Iterator[Unassessed]:
 
 def _dropped(before: DesiredState, after: DesiredState) -> Iterator[Unassessed]:
     """Fields that gitsync would leave as they are once Git drops them, and that another tool may reset."""
-    for ref, old in before.objects.items():
+    pools = {ref: pool for ref, pool in before.unapplied.items() if ref in after.unapplied}
+    for ref, old in {**pools, **before.objects}.items():
         if old.applied_by and not (kind := KINDS[ref.kind]).whole:
-            new = after.objects.get(ref)
+            new = after.objects.get(ref) or after.unapplied.get(ref)
             gone = sorted(mapping(old.manifest, kind.body).keys() - mapping(new and new.manifest, kind.body))
             if gone or not new:
                 what = f"{ref} loses {listed(gone)}" if new else f"{ref} is removed"
                 reason = f"{what}, and what that does to nodes is up to {old.applied_by}"
-                yield Unassessed((new or old).origin.file, reason, str(ref), changed=True)
+                yield Unassessed((new or old).origin.file, reason, f"fields of {ref}", changed=True)

@@ -17,7 +17,7 @@ from gitsync.model.plan import Plan, Report, Result
 from gitsync.model.words import listed
 from gitsync.rollout import fleet
 from gitsync.runtime.deadline import Deadline
-from gitsync.sync import baseline
+from gitsync.sync import baseline, unapplied
 from gitsync.sync.clusters import Clusters, concurrently
 from gitsync.sync.reading import RECORD, read_cluster
 from gitsync.sync.sources import Loaded
@@ -126,11 +126,18 @@ def diff(loaded: Loaded, clusters: Clusters, options: DiffOptions, deadline: Dea
     report = replace(report, unassessed=baseline.unassessed(loaded.base, loaded.repository, chosen))
     notes = ["the base has errors, so some of its objects may show as added"] if _broken_base(loaded) else []
 
+    pools: dict[str, unapplied.Unapplied] = {}
+
     def attempt(cluster: ClusterConfig) -> Draft | Finding:
+        request = loaded.request(cluster, strict=strict)
         try:
-            return drafted(loaded, loaded.request(cluster, strict=strict), clusters, options, deadline, notes)
+            draft = drafted(loaded, request, clusters, options, deadline, notes)
         except GitsyncError as error:
             return error.finding(cluster.name)
+        pools[cluster.name] = unapplied.planned(
+            loaded, request, lambda both, asked: drafted(both, asked, clusters, options, deadline, [])
+        )
+        return draft
 
     results = dict(zip((cluster.name for cluster in chosen), concurrently(attempt, chosen), strict=True))
     drafts = [result for result in results.values() if isinstance(result, Draft)]
@@ -142,14 +149,17 @@ def diff(loaded: Loaded, clusters: Clusters, options: DiffOptions, deadline: Dea
     plans = {name: Plan(name, result=Result.FAILED) for name in results}
     findings += [result for result in results.values() if isinstance(result, Finding)]
     for draft, schedule in zip(drafts, fleet.schedules(drafts, gates), strict=True):
-        plans[draft.request.cluster.name] = fleet.plan_of(draft, schedule)
+        name = draft.request.cluster.name
+        plans[name] = pools[name].added_to(fleet.plan_of(draft, schedule))
         findings += [
+            *pools[name].findings,
             *_doubted(draft.findings, draft.request),
             *fleet.warnings(draft, schedule),
             *_unseen(draft, loaded),
         ]
         if order := draft.live.control.suspended:
             notes.append(f"cluster {draft.request.cluster.name} is suspended by {order.by}: {order.reason}")
+    report = replace(report, unassessed=unapplied.still_unassessed(report.unassessed, pools.values()))
     all_plans = tuple(plans.values())
     digest = fleet.fleet_digest(plan.digest for plan in all_plans)
     return replace(

@@ -30,6 +30,7 @@ class Loaded:
     ref: str | None = None
     base: Repository | None = None
     advisory: bool = False
+    rendered: bool = False  # both sides come from another tool
     _requests: dict[str, Request] = field(default_factory=dict)
 
     @property
@@ -170,7 +171,7 @@ def load_rendered(
     before: Path | RenderedFile, after: Path | RenderedFile, names: Sequence[str], deadline: Deadline
 ) -> Loaded:
     """Two folders or files that another tool has rendered, and will apply to the clusters `names`."""
-    return Loaded(_rendered(after, names, deadline), base=_rendered(before, names, deadline))
+    return Loaded(_rendered(after, names, deadline), base=_rendered(before, names, deadline), rendered=True)
 
 
 def _rendered(side: Path | RenderedFile, names: Sequence[str], deadline: Deadline) -> Repository:

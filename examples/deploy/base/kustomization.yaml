@@ -11,6 +11,7 @@ resources:
   - write.yaml
   - operator.yaml
   - nodepool-policy.yaml
+  - pool-policy.yaml
 
 # A Secret, though nothing in it is secret: gitsync may write ConfigMaps in its own namespace, and must not
 # be able to change which repository and which keys it trusts.

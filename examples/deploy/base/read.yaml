@@ -6,7 +6,7 @@ metadata:
 rules:
   # The cluster-scoped kinds that Git can hold.
   - apiGroups: [machineconfiguration.openshift.io]
-    resources: [machineconfigs, kubeletconfigs, containerruntimeconfigs]
+    resources: [machineconfigs, kubeletconfigs, containerruntimeconfigs, machineconfigpools]
     verbs: [get, list]
   - apiGroups: [performance.openshift.io]
     resources: [performanceprofiles]
@@ -22,7 +22,7 @@ rules:
     resources: [nodes]
     verbs: [list]
   - apiGroups: [machineconfiguration.openshift.io]
-    resources: [machineconfigpools, machineosconfigs]
+    resources: [machineosconfigs]
     verbs: [list]
   - apiGroups: [operator.openshift.io]
     resources: [machineconfigurations, kubeapiservers, kubecontrollermanagers]
@@ -44,6 +44,7 @@ rules:
       - containerruntimeconfigs.machineconfiguration.openshift.io
       - kataconfigs.kataconfiguration.openshift.io
       - kubeletconfigs.machineconfiguration.openshift.io
+      - machineconfigpools.machineconfiguration.openshift.io
       - machineconfigs.machineconfiguration.openshift.io
       - nodepools.hypershift.openshift.io
       - nodes.config.openshift.io

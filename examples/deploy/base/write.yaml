@@ -12,7 +12,11 @@ rules:
   - apiGroups: [performance.openshift.io]
     resources: [performanceprofiles]
     verbs: [create, patch, delete]
-  # Owned in part, and never deleted.
+  # Owned in part, and never deleted. Pools are for `managePools` and `rollout.oneReboot`, and
+  # pool-policy.yaml narrows these rights.
+  - apiGroups: [machineconfiguration.openshift.io]
+    resources: [machineconfigpools]
+    verbs: [create, patch]
   - apiGroups: [kataconfiguration.openshift.io]
     resources: [kataconfigs]
     verbs: [create, patch]
@@ -75,7 +79,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gitsync-write}
 subjects:
   - {kind: ServiceAccount, name: gitsync, namespace: gitsync}
 ---
-# ../hypershift binds this, one namespace at a time. nodepool-policy.yaml narrows `patch` to two fields.
+# ../hypershift binds this, one namespace at a time. nodepool-policy.yaml narrows `patch` to two lists and a pause.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

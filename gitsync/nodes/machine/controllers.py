@@ -81,6 +81,8 @@ class Controllers:
         )
         for pool in custom(self.topology.taking({CONFIG_ROLE: "worker"})) if winner else ():
             assert winner
+            if winner.ignition == generated_ignition({KUBELET_CONF: base_settings(self.frequency(pool))}):
+                continue
             tag = repr(sorted(mapping(winner.ignition["files"][KUBELET_CONF], "contents", "source").items()))
             frequency = Unknown("unless the pool's own kubelet config outranks it", tag)
             files = generated_ignition({KUBELET_CONF: base_settings(frequency)})

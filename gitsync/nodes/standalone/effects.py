@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 from gitsync.model.objects import Ref, conditions, differing, dig, mapping
 from gitsync.model.plan import Effect, Impact
 from gitsync.model.words import listed
 from gitsync.nodes import latency
 from gitsync.nodes.machine.compare import Difference, changed_parts, compare, renders_anew
-from gitsync.nodes.machine.config import PoolConfig
+from gitsync.nodes.machine.config import PoolConfig, pool_config
 from gitsync.nodes.machine.policy import DisruptionPolicy
 from gitsync.nodes.prediction import LATER, Prediction, summed
 from gitsync.nodes.releases import LAYERING_ALWAYS_REBOOTS, Release, across
 from gitsync.nodes.standalone.kata import by_daemon_set
 from gitsync.nodes.standalone.model import KINDS, TUNING_KINDS, StandaloneModel, advanced, model_of
+from gitsync.nodes.standalone.pools import beyond_the_model
 from gitsync.nodes.state import Transition
 from gitsync.nodes.topology import ANY_POOL, KATA_POOL, custom, node_choice, topologies
 from gitsync.nodes.tuning.causes import Owners, beyond_known_rules
@@ -23,6 +25,7 @@ from gitsync.nodes.tuning.rules import NAMESPACE
 from gitsync.tuned.stock import PERFORMANCE_PREFIX
 
 POLICY = Ref("MachineConfiguration", "", "cluster")
+_NEW_POOL = "the operators generate a new pool's kubelet settings and TuneD arguments only once it exists"
 
 
 class StandaloneStep:
@@ -58,6 +61,15 @@ class StandaloneStep:
     def _movers(self) -> set[Ref]:
         return {ref for ref in self.edits if ref.kind in ("KataConfig", "MachineConfigPool")}
 
+    def _movers_of(self, pools: set[str]) -> set[Ref]:
+        """The edits that may have changed what these pools select, or moved a node between them."""
+        own = {ref for ref in self._movers if ref.kind != "KataConfig" and ref.name in pools}
+        if len(pools) == 1:
+            return own
+        kata = {ref for ref in self._movers if ref.kind == "KataConfig" and KATA_POOL in pools}
+        # A node that two pools claimed joins one because the other lets go of it.
+        return own | kata if (own or kata) and "" not in pools else self._movers
+
     @cached_property
     def _tuned_by(self) -> list[set[Ref]]:
         """For each retuning, the edits that have a hand in it."""
@@ -67,7 +79,8 @@ class StandaloneStep:
         for each in self.after.retunings:
             if (key := (each.before.contenders, each.after.contenders)) not in known:
                 known[key] = old.of_group(each.before) | new.of_group(each.after)
-            found.append(known[key] | self._movers if each.before.pool != each.after.pool else known[key])
+            pools = {each.before.pool, each.after.pool}
+            found.append(known[key] | self._movers_of(pools))
         return found
 
     def _row(self, pool: str, found: Difference, causes: set[Ref], nodes: list[str] | None = None) -> Impact:
@@ -166,13 +179,15 @@ class StandaloneStep:
             before, after = self.before.config(was), self.after.config(pool)
             if before.parts == after.parts and was == pool:
                 continue
-            moved = was != pool or self.before.topology.pools.get(pool) is not self.topology.pools.get(pool)
-            causes = self._causes(before, after) | (self._movers if moved else set())
+            causes = self._causes(before, after) | self._movers_of({was, pool})
+            if pool == KATA_POOL and pool not in self.before.topology.pools:
+                causes |= self._movers
             self.links.append(causes)
             found, rounds = self._differences(before, after, pool)
             if was != pool and found:
                 found = [self._move(was, pool, found)]
-                pool = pool if custom([pool]) and pool else was or pool
+                # The pool that a node joins updates it. The Kata operator answers for those that leave, too.
+                pool = was if not pool or (was == KATA_POOL and not custom([pool])) else pool
             for difference in summed(found):
                 row = self._row(pool, difference, causes, nodes)
                 yield self._described(row, rounds) if difference.effect.disruptive else row
@@ -184,9 +199,14 @@ class StandaloneStep:
             found.append(Difference(Effect.REBOOT, "with on-cluster layering, any change reboots"))
         earlier = self.before.arguments
         between = self.after.config_with(pool, (earlier[p] for p in earlier if p in self.after.arguments))
-        if between.parts in (before.parts, after.parts):
+        states = [before, between, after]
+        if pool != KATA_POOL and pool not in self.before.topology.pools:
+            # What operators generate for a pool comes only once it exists, and so after its first config.
+            first = (part for part in between.parts if part.manifest or part in before.parts)
+            states.insert(1, pool_config(first, self.release))
+        elif between.parts in (before.parts, after.parts):
             return found, 1
-        legs = (compare(before, between, self.policy), compare(between, after, self.policy))
+        legs = [leg for old, new in pairwise(states) if (leg := compare(old, new, self.policy))]
         rounds = sum(any(each.effect.disruptive for each in leg) for leg in legs)
         if rounds and not any(each.effect.disruptive for each in found):
             doubt = "the result is the same, but the operators do not render it in one go"
@@ -202,7 +222,8 @@ class StandaloneStep:
         )
 
     def _described(self, row: Impact, rounds: int) -> Impact:
-        row = replace(row, rounds=rounds, rounds_reason=LATER if rounds > 1 else "")
+        why = LATER if row.pool.name in (KATA_POOL, *self.before.topology.pools) else _NEW_POOL
+        row = replace(row, rounds=rounds, rounds_reason=why if rounds > 1 else "")
         if any(ref.kind == "KataConfig" for ref in row.causes) and by_daemon_set(self.before.state):
             note = "DaemonSet mode: the operator waits for someone else to reboot the nodes"
             return replace(row, effect=Effect.DEFERRED, notes=(note,))
@@ -216,12 +237,14 @@ class StandaloneStep:
         return row
 
     def _others(self) -> Iterator[Impact]:
-        """Nodes that may change pool unseen, and fields of the Node config that the model does not know."""
-        for ref in self._movers if self.topology.assumed else ():
-            old, new = (node_choice(model.state.get(ref)) for model in (self.before, self.after))
-            if old != new:
-                found = Difference(Effect.REBOOT, f"{ref} selects other nodes")
-                yield self._row(KATA_POOL if ref.kind == "KataConfig" else ref.name, found, {ref})
+        """Nodes that may change pool unseen, and fields that the model does not know."""
+        for ref in sorted(self._movers):
+            was, now = (model.state.get(ref) for model in (self.before, self.after))
+            if ref.kind != "KataConfig":
+                unseen = beyond_the_model(ref, was, now, self.after.state, self.topology)
+                yield from (self._row(ref.name, found, {ref}) for found in unseen)
+            elif self.topology.assumed and node_choice(was) != node_choice(now):
+                yield self._row(KATA_POOL, Difference(Effect.REBOOT, f"{ref} selects other nodes"), {ref})
         old, new = (
             {key: value for key, value in mapping(model.state.get(latency.CONFIG), "spec").items() if value}
             for model in (self.before, self.after)

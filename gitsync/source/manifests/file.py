@@ -1,7 +1,9 @@
 """A file of manifests that is parsed once, and read for each set of variables that it is used with."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 
+from gitsync.kinds.kind import Kind
+from gitsync.kinds.table import DEFAULT_KINDS
 from gitsync.model.desired import Origin
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding
@@ -12,6 +14,8 @@ from gitsync.source.manifests.items import Item, flattened, is_object
 from gitsync.source.manifests.parse import Manifests, read_items
 from gitsync.source.manifests.placeholders import may_hold_placeholder
 from gitsync.source.manifests.remarks import Remarks
+from gitsync.source.manifests.unapplied import unapplied_pool
+from gitsync.source.unassessed.objects import of_pause
 from gitsync.source.variables import QUOTE_IT, Filler, Variables, mentions_variables, names_in
 from gitsync.yaml.reader import read_documents
 
@@ -27,6 +31,7 @@ class ManifestFile:
         file: str,
         text: str,
         *,
+        kinds: Mapping[str, Kind] = DEFAULT_KINDS,
         review: bool = False,
         outline: bool = False,
         origin_of: Callable[[Object], Origin] | None = None,
@@ -35,6 +40,7 @@ class ManifestFile:
         self.has_variables = mentions_variables(text)
         self._names = names_in(text) if self.has_variables else []
         self._review, self._templated = review, may_hold_placeholder(text)
+        self._kinds = kinds
         self.problems: list[Finding] = []
         self._items: list[Item] = []
         self._ignored: list[str] = []
@@ -71,14 +77,22 @@ class ManifestFile:
         if key not in self._read:
             result = self._read[key] = Manifests(skipped=list(self._ignored), findings=list(self.problems))
             items = self._items if key is None else self._filled(variables or {}, result)
-            read_items(items, result, templated=self._templated, review=self._review)
+            read_items(items, result, self._kinds, templated=self._templated, review=self._review)
+            for item in result.foreign:
+                if pool := unapplied_pool(item, None if key is None else variables):
+                    result.unapplied.append(pool)
+                    result.unassessed += [of_pause(item)] if self._review else []
         return self._read[key]
 
     def _filled(self, variables: Variables, result: Manifests) -> Iterable[Item]:
         filler = Filler(variables)
         for item in self._items:
             problems: list[Finding] = []
-            filled = filler.item(item, Remarks(item.origin, problems)) if is_managed(item.value) else item
+            filled = (
+                filler.item(item, Remarks(item.origin, problems))
+                if is_managed(item.value, self._kinds)
+                else item
+            )
             result.findings += problems
             if not problems:
                 yield filled

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from gitsync.kinds import pool
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.words import counted, listed
 from gitsync.source.files.listing import IGNORE_IT
@@ -25,6 +26,8 @@ def summarised(foreign: Iterable[Item]) -> list[Finding]:
         cause = f"gitsync passes over {counted(len(objects), 'object')} that it does not manage: {kinds}"
         file, line = objects[0].origin.file, objects[0].origin.line(("kind",))
         fix = "if another tool applies them, list their files under `ignore` in gitsync.yaml"
+        if any(item.kind == pool.KIND.name for item in objects):
+            fix += "; to have gitsync apply the pools, set managePools: true there"
         findings.append(Finding(Severity.WARNING, "skipped-kind", cause, fix, file, line))
     if others:
         files = list(dict.fromkeys(item.origin.file for item in others))

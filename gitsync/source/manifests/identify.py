@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from typing import Any
 
 from gitsync.kinds.kind import Kind
-from gitsync.kinds.table import KINDS
+from gitsync.kinds.table import DEFAULT_KINDS
 from gitsync.model.findings import closest
 from gitsync.model.live import SNAPSHOT_KIND
 from gitsync.model.objects import Object, dig, mapping
@@ -31,9 +32,9 @@ _NODE_MANIFEST = re.compile(
 )
 
 
-def is_managed(value: Any) -> bool:
+def is_managed(value: Any, kinds: Mapping[str, Kind] = DEFAULT_KINDS) -> bool:
     """Whether a document means to be one of gitsync's kinds, however well it is written."""
-    kind = KINDS.get(str(dig(value, "kind")))
+    kind = kinds.get(str(dig(value, "kind")))
     return kind is not None and not _is_namesake(value, kind) and _is_tuning(value, kind)
 
 
@@ -44,7 +45,7 @@ def _is_tuning(value: Object, kind: Kind) -> bool:
     return text == "" or bool(_NODE_MANIFEST.search(str(text)))
 
 
-def identify(value: Any, remarks: Remarks) -> Kind | None:
+def identify(value: Any, remarks: Remarks, kinds: Mapping[str, Kind] = DEFAULT_KINDS) -> Kind | None:
     """The kind of a document that gitsync manages. A mistake gets a remark, and a foreign document none."""
     if not isinstance(value, dict):
         # A damaged file must not read as a request to prune what it held.
@@ -60,7 +61,7 @@ def identify(value: Any, remarks: Remarks) -> Kind | None:
     if not isinstance(name, str) or not isinstance(version, str) or not name or not version:
         _incomplete(value, remarks)
         return None
-    kind = KINDS.get(name)
+    kind = kinds.get(name)
     if kind and version == kind.api_version:
         if _is_tuning(value, kind):
             return kind
@@ -69,12 +70,12 @@ def identify(value: Any, remarks: Remarks) -> Kind | None:
         remarks.not_rendered(found, ("kind",) if found in name else ("apiVersion",))
     elif version in _DEPRECATED.get(name, ()):
         cause = f"gitsync does not read the deprecated {version}"
-        remarks.error("wrong-api-version", cause, f"write {KINDS[name].api_version}", ("apiVersion",))
+        remarks.error("wrong-api-version", cause, f"write {kinds[name].api_version}", ("apiVersion",))
     elif kind and not _is_namesake(value, kind):
         cause = f"the apiVersion of a {name} cannot be {quoted(version)}"
         fix = f"write {kind.api_version}; if it is another product's {name}, {IGNORE_IT}"
         remarks.error("wrong-api-version", cause, fix, ("apiVersion",))
-    elif not kind and (likely := _meant(name, version)):
+    elif not kind and (likely := _meant(name, version, kinds)):
         remarks.error(
             "unknown-kind", f"there is no kind {quoted(name)}", f"did you mean {likely!r}?", ("kind",)
         )
@@ -111,13 +112,13 @@ def _incomplete(value: Object, remarks: Remarks) -> None:
             remarks.error("missing-field", f"the manifest has no {key}", fix, (slip or key,))
 
 
-def _meant(name: str, version: str) -> str | None:
+def _meant(name: str, version: str, kinds: Mapping[str, Kind]) -> str | None:
     if version.startswith(f"{ACM}/"):
         letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", name)).lower()
         return next((each for each in POLICIES if each != name and each.lower() == letters), None)
     name = unicodedata.normalize("NFKC", name)
-    likely = None if name in _NEIGHBOURS else closest(name, KINDS)
-    if likely and (likely.lower() == name.lower() or closest(version, ("v1", KINDS[likely].api_version))):
+    likely = None if name in _NEIGHBOURS else closest(name, kinds)
+    if likely and (likely.lower() == name.lower() or closest(version, ("v1", kinds[likely].api_version))):
         return likely
     return None
 

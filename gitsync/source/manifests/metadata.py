@@ -19,7 +19,9 @@ from gitsync.source.manifests.placeholders import placeholder
 from gitsync.source.manifests.remarks import Remarks
 from gitsync.yaml.reader import read_documents
 
-_DROPPED = frozenset({ADOPT, SILENCE, VARS, MARK, "kubectl.kubernetes.io/last-applied-configuration"})
+_DROPPED = frozenset(
+    {ADOPT, SILENCE, VARS, MARK, "gitsync/paused", "kubectl.kubernetes.io/last-applied-configuration"}
+)
 _OURS = re.compile(r"gitsync(?:\.[a-z]+)?/", re.IGNORECASE)
 
 

@@ -1,6 +1,6 @@
 """Turns the documents of one file into desired objects."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -41,19 +41,22 @@ class Manifests:
     skipped: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     foreign: list[Item] = field(default_factory=list)
+    unapplied: list[Desired] = field(default_factory=list)
     unassessed: list[Unassessed] = field(default_factory=list)
     in_policies: list[Desired] = field(default_factory=list)
     policies: list[str] = field(default_factory=list)  # the names of those that have to do with nodes
     hub_templates: bool = False  # and one of them has templates
 
 
-def read_items(items: Iterable[Item], result: Manifests, *, templated: bool, review: bool) -> None:
+def read_items(
+    items: Iterable[Item], result: Manifests, kinds: Mapping[str, Kind], *, templated: bool, review: bool
+) -> None:
     """Adds them to `result`. `templated` is False if they certainly hold no placeholder."""
     for item in items:
         if is_policy(item.value) and _read_policy(item, result, review):
             continue
         before = len(result.findings)
-        kind = identify(item.value, Remarks(item.origin, result.findings, silenced_rules(item.value)))
+        kind = identify(item.value, Remarks(item.origin, result.findings, silenced_rules(item.value)), kinds)
         if kind and (desired := read_object(item, kind, result.findings, templated=templated)):
             result.objects.append(desired)
             result.unassessed += of_other_fields(item, kind) if review and kind.fields is not None else ()
@@ -103,9 +106,10 @@ def read_object(item: Item, kind: Kind, findings: list[Finding], *, templated: b
     left_alone: list[Path] = [(key,) for key in beside if key in value]
     if kind.fields is not None:
         left_alone += _other_fields(body, kind, remarks)
-        body = {key: part for key, part in body.items() if key in kind.fields}
-    if not kind.whole:
-        left_alone += [("metadata", key) for key in ("labels", "annotations") if metadata.pop(key, None)]
+    left_alone += [(kind.body, key) for key in kind.left_alone if key in body]
+    body = {key: part for key, part in body.items() if kind.manages(key)}
+    for key in ("labels", "annotations"):
+        left_alone += [("metadata", key)] if key not in kind.metadata and metadata.pop(key, None) else []
     if left_alone and not item.policy:
         fields = listed((".".join(map(str, path)) for path in left_alone), most=20)
         cause = f"gitsync leaves these fields of {kind.name} {metadata['name']} alone: {fields}"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from gitsync.kinds.table import KINDS
+from gitsync.kinds.table import DEFAULT_KINDS
 from gitsync.model import limits
 from gitsync.model.errors import InputError
 from gitsync.model.unassessed import Told, Unassessed
@@ -112,7 +112,7 @@ def _reason(path: str, text: str) -> str | None:
     if kinds and (_is_template(path) or re.search(r"(?<!\$)\{[{%]", text)):
         return f"this is a template for {listed(kinds)}; {_RENDER}"
     # Plain tuning that no cluster takes, or that is ignored, was left out on purpose.
-    unjudged = kinds if f"{ACM}/" in text else [kind for kind in kinds if kind not in KINDS]
+    unjudged = kinds if f"{ACM}/" in text else [kind for kind in kinds if kind not in DEFAULT_KINDS]
     return f"this file is not read, and holds {listed(unjudged)}" if unjudged else None
 
 

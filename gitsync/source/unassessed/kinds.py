@@ -13,7 +13,7 @@ _MIRRORS = "changes each node's registry settings, which may drain it"
 _CLUSTER_WIDE = "goes into every pool's configuration, which may reboot it"
 _RENDER = "render it, and compare with --before and --after"
 
-# By API group. A kind that gitsync manages is never looked up here.
+# By API group. An object that gitsync manages is never looked up here.
 _EFFECTS: dict[str, dict[str, str]] = {
     "": {"Node": "has the labels that decide the node's pool and tuning"},
     _MCO: {

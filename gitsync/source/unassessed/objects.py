@@ -45,6 +45,13 @@ def of_other_fields(item: Item, kind: Kind) -> Iterator[Unassessed]:
     yield Unassessed(item.origin.file, reason, subject, fingerprint(others), None, Told.MODIFIED)
 
 
+def of_pause(pool: Item) -> Unassessed:
+    """Whoever applies a MachineConfigPool may write `paused` too, which the node model does not follow."""
+    reason = f"{pool.title} changes whether it is paused, so nodes may start to reboot"
+    stamp, line = str(bool(dig(pool.value, "spec", "paused"))), pool.origin.line(("spec", "paused"))
+    return Unassessed(pool.origin.file, reason, f"pause of {pool.title}", stamp, line, Told.MODIFIED)
+
+
 def beside_policies(
     foreign: Sequence[Item], policies: Collection[str], *, templated: bool
 ) -> Iterator[Unassessed]:

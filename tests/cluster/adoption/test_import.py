@@ -15,6 +15,7 @@ from tests.support.programs import program
 from tests.support.results import actions, rules, synced
 
 MCO = "machineconfiguration.openshift.io/"
+CUSTOM_POOL = ("modified", "MachineConfigPool", "worker-rt")
 ARGO = {"argocd.argoproj.io/tracking-id": "tuning:tuned.openshift.io/Tuned:ns/theirs"}
 
 
@@ -75,13 +76,15 @@ def test_every_kind_is_written_tidily_and_syncs_without_a_change(project, cluste
     for obj in objects:
         cluster.admin.apply(obj)
     cluster.clear_audit()
-    assert "Imported 9 objects" in imported(project)
+    assert "Imported 10 objects" in imported(project)
     assert cluster.audit() == []
     written = files(project.root)
-    assert written.pop("gitsync.yaml") == (
-        "version: 1\nclusters:\n  - name: default\n    namespace: clusters\n"
-        "    paths:\n      - clusters/default\n"
-    )
+    assert read_documents(written.pop("gitsync.yaml"))[0].value == {
+        "version": 1,
+        "managePools": True,
+        "rollout": {"oneReboot": True},
+        "clusters": [{"name": "default", "namespace": "clusters", "paths": ["clusters/default"]}],
+    }
     written = {path.removeprefix("clusters/default/"): text for path, text in written.items()}
     assert written["nodepools/web.yaml"] == (
         "apiVersion: hypershift.openshift.io/v1beta1\nkind: NodePool\nmetadata:\n  name: web\n"
@@ -93,7 +96,7 @@ def test_every_kind_is_written_tidily_and_syncs_without_a_change(project, cluste
     assert [values[name] for name in ("performanceprofiles", "kataconfigs", "node-config.yaml")] == [
         objects[index] for index in (4, 7, 8)
     ]
-    assert len(actions(first_sync(project, cluster, objects))) == 9
+    assert len(actions(first_sync(project, cluster, objects))) == 10
 
 
 PIECES = [
@@ -156,6 +159,7 @@ def test_the_first_sync_changes_no_byte(project, cluster, cases):
         for obj in objects:
             cluster.admin.create(obj)
         imported(project)
+        project.remove("clusters/default/machineconfigpools/worker-rt.yaml")
         assert by_name(as_kubectl_reads(project, cluster)) == by_name(objects)
         assert len(actions(first_sync(project, cluster, objects))) == len(objects)
     finally:
@@ -184,12 +188,16 @@ def test_what_others_own_is_left_out_with_the_reason(project, cluster):
     cluster.admin.create(m.tuned("theirs", priority=30, annotations=ARGO), "argocd-controller")
     cluster.admin.apply(m.node_config(cgroupMode="v2"), "machine-config-operator")
     said = imported(project)
-    assert set(files(project.root)) == {"gitsync.yaml", "clusters/default/tuneds/mine.yaml"}
+    assert set(files(project.root)) == {
+        "gitsync.yaml",
+        "clusters/default/tuneds/mine.yaml",
+        "clusters/default/machineconfigpools/worker-rt.yaml",
+    }
     for reason in (
         "owned by Site a Tuned owned",
         "owned by an operator MachineConfig 50-nto-worker-rt",
         "owned by the Node Tuning Operator Tuned default",
-        "made by the installer MachineConfig 99-day-zero, 99-worker-ssh",
+        "made by the installer MachineConfig 99-day-zero, 99-worker-ssh MachineConfigPool master, worker",
         "made by compliance-operator MachineConfig 75-fix",
         "managed by Argo CD; --adopt imports them Tuned theirs",
         "not node tuning ConfigMap clusters/app",
@@ -200,7 +208,7 @@ def test_what_others_own_is_left_out_with_the_reason(project, cluster):
     assert "already in the repository Tuned mine" in imported(project, "--adopt")
     (written,) = read_documents(files(project.root)["clusters/default/tuneds/theirs.yaml"])
     assert written.value["metadata"]["annotations"] == {"gitsync/adopt": "true"}
-    assert len(actions(first_sync(project, cluster, [m.tuned("theirs")]))) == 2
+    assert len(actions(first_sync(project, cluster, [m.tuned("theirs")]))) == 3
 
 
 def test_credentials_are_left_out_unless_asked_for(project, cluster):
@@ -230,11 +238,13 @@ def test_a_live_mistake_is_reported_at_its_line_and_the_rest_stays_usable(projec
     assert "With 1 error, nothing syncs yet" in said
     project.remove("clusters/default/tuneds/broken.yaml")
     assert actions(first_sync(project, cluster, [m.config_map("fine")])) == {
-        ("modified", "ConfigMap", "fine")
+        ("modified", "ConfigMap", "fine"),
+        CUSTOM_POOL,
     }
 
 
-def test_nothing_to_import_writes_nothing(project):
+def test_nothing_to_import_writes_nothing(project, cluster):
+    cluster.admin.delete("MachineConfigPool", "", "worker-rt")
     result = project.run("import", "new")
     assert (result.code, "no tuning to import" in result.err, files(project.root)) == (2, True, {})
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.cluster.adoption.test_import import files, first_sync, imported
+from tests.cluster.adoption.test_import import CUSTOM_POOL, files, first_sync, imported
 from tests.support import manifests as m
 from tests.support.programs import program
 from tests.support.results import actions
@@ -54,10 +54,10 @@ def oc(project, cluster):
 
 
 def test_import_takes_what_oc_applied(project, cluster, oc):
-    assert "Imported 9 objects" in imported(project)
+    assert "Imported 10 objects" in imported(project)
     assert "last-applied-configuration" not in "".join(files(project.root).values())
     assert project.run("validate").code == 0
-    assert actions(first_sync(project, cluster, [*OBJECTS, WEB])) == EVERYTHING
+    assert actions(first_sync(project, cluster, [*OBJECTS, WEB])) == EVERYTHING | {CUSTOM_POOL}
 
 
 @pytest.mark.parametrize("form", ["yaml", "json"])

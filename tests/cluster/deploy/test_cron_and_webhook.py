@@ -17,6 +17,7 @@ from gitsync.sandbox import definitions, fleet
 from gitsync.sandbox.admin import MERGE, Admin
 from tests.support import deploy
 from tests.support.apiserver import SharedServer, new_server
+from tests.support.planning import patched
 from tests.support.waiting import until
 
 NTO = "openshift-cluster-node-tuning-operator"
@@ -118,6 +119,8 @@ class Installation:
 
         scale = ("PATCH", "NodePool", "clusters", "web", {"spec": {"replicas": 0}})
         until(lambda: refusal(self.clients[WRITER], *scale, dry_run=True), "the admission policy")
+        pause = ("PATCH", "MachineConfigPool", "", "worker", {"spec": {"paused": True}})
+        until(lambda: refusal(self.clients[WRITER], *pause, dry_run=True), "the pools' admission policy")
         bare = manifest("v1", "Pod", "bare", "gitsync", spec={"containers": [{"name": "c", "image": "i"}]})
         until(
             lambda: (
@@ -387,7 +390,8 @@ FORBIDDEN = [
     (WRITER, "DELETE", "Node", "", "cluster", None),
     (WRITER, "POST", "Node", "", "", manifest("config.openshift.io/v1", "Node", "other", spec={})),
     (WRITER, "PATCH", "CoreNode", "", "worker-0", LABEL),
-    (WRITER, "PATCH", "MachineConfigPool", "", "worker", LABEL),
+    (WRITER, "DELETE", "MachineConfigPool", "", "worker-rt", None),
+    (READER, "PATCH", "MachineConfigPool", "", "worker", LABEL),
     (WRITER, "PATCH", "Profile", NTO, "worker-0", LABEL),
     (WRITER, "POST", "Tuned", "default", "", manifest("tuned.openshift.io/v1", "Tuned", "new", spec={})),
     (WRITER, "POST", "ConfigMap", "kube-system", "", CONFIG_MAP),
@@ -451,3 +455,74 @@ def test_the_policy_confines_the_writer_and_nobody_else(installed, patch):
     request = ("PATCH", "NodePool", "clusters", "web", patch)
     assert "gitsync-nodepool-fields" in refusal(installed.clients[WRITER], *request)
     assert refusal(installed.admin, *request, dry_run=True) is None
+
+
+def noted(note, **spec):
+    return {"metadata": {"annotations": {"gitsync/paused": note}}, "spec": spec}
+
+
+TIME, LATER = "2030-01-01T10:00:00Z", "2030-01-01T12:00:00.5+01:00"
+OURS = noted("why", paused=True)
+# What the pool is like, what the writer sends, and whether that is allowed.
+POOL_WRITES = [
+    ({}, OURS, True),
+    ({}, {"metadata": {"labels": {"a": "b"}}, "spec": {"maxUnavailable": 2}}, True),
+    (OURS, noted(None, paused=False), True),
+    (OURS, noted("another reason", paused=True), True),
+    (noted("why", paused=False), noted(None, paused=False), True),
+    ({"spec": {"paused": True}}, {"spec": {"maxUnavailable": 2}}, True),
+    ({}, {"spec": {"paused": True}}, False),
+    ({}, noted("why"), False),
+    ({}, {"spec": {"configuration": {"name": "rendered-old"}}}, False),
+    ({}, {"spec": {"configuration": None}}, False),
+    ({}, {"metadata": {"annotations": {"a": "b"}}}, False),
+    ({}, {"metadata": {"finalizers": ["example.com/hold"]}}, False),
+    (OURS, noted(None), False),
+    (OURS, {"spec": {"paused": False}}, False),
+    ({"spec": {"paused": True}}, noted(None, paused=False), False),
+    ({"spec": {"paused": True}}, {"spec": {"paused": None}}, False),
+    ({"spec": {"paused": True}}, OURS, False),
+]
+NODE_POOL_WRITES = [
+    ({}, noted("why", pausedUntil=TIME), True),
+    (noted("why", pausedUntil=TIME), noted("why", pausedUntil=LATER), True),
+    (noted("why", pausedUntil=TIME), noted(None, pausedUntil=None), True),
+    (noted("why"), noted(None, pausedUntil=None), True),
+    ({"spec": {"pausedUntil": "2020-01-01T00:00:00Z"}}, noted("why", pausedUntil=TIME), True),
+    ({"spec": {"pausedUntil": "true"}}, {"spec": {"tuningConfig": [{"name": "a"}]}}, True),
+    ({}, {"spec": {"pausedUntil": TIME}}, False),
+    ({}, noted("why", pausedUntil="true"), False),
+    ({}, noted("why", pausedUntil=TIME, replicas=0), False),
+    ({}, {"metadata": {"annotations": {"a": "b"}}}, False),
+    (noted("why", pausedUntil=TIME), noted(None), False),
+    ({"spec": {"pausedUntil": TIME}}, noted(None, pausedUntil=None), False),
+    ({"spec": {"pausedUntil": TIME}}, noted("why"), False),
+    ({"spec": {"pausedUntil": "true"}}, noted("why", pausedUntil=TIME), False),
+]
+
+
+@pytest.mark.parametrize(
+    ("target", "field", "policy", "cases"),
+    [
+        (("MachineConfigPool", "", "worker"), "paused", "gitsync-pool-fields", POOL_WRITES),
+        (("NodePool", "clusters", "web"), "pausedUntil", "gitsync-nodepool-fields", NODE_POOL_WRITES),
+    ],
+    ids=["MachineConfigPool", "NodePool"],
+)
+def test_the_writer_may_make_and_end_only_a_pause_of_its_own(installed, target, field, policy, cases):
+    for state, patch, allowed in cases:
+        installed.admin.patch(*target, state)
+        refused = refusal(installed.clients[WRITER], "PATCH", *target, patch, dry_run=True)
+        installed.admin.patch(*target, noted(None, **{field: None}))
+        assert refused is None if allowed else policy in (refused or ""), (state, patch, refused)
+        assert "resulted in error" not in (refused or "")
+
+
+def test_the_writer_may_create_a_pool(installed):
+    def creating(parts):
+        pool = patched(fleet.machine_config_pool("edge"), parts)
+        return refusal(installed.clients[WRITER], "POST", "MachineConfigPool", body=pool, dry_run=True)
+
+    assert (creating({}), creating(OURS)) == (None, None)
+    assert "only together with" in creating({"spec": {"paused": True}})
+    assert "spec.configuration" in creating({"spec": {"configuration": {"name": "rendered-old"}}})

@@ -11,12 +11,12 @@ import pytest
 from gitsync.diff.base import as_if_synced, no_cluster
 from gitsync.model.findings import errors
 from tests.support.planning import NOW, after_sync, desired, draft, seeded, through_snapshot
-from tests.unit.impact import hosted_table, machine_table, tuned_table
+from tests.unit.impact import hosted_table, machine_table, pool_table, tuned_table
 from tests.unit.impact.scenario import Hit
 
 SCENARIOS = {
     f"{topic}: {scenario.name}": scenario
-    for module in (tuned_table, hosted_table, machine_table)
+    for module in (tuned_table, hosted_table, machine_table, pool_table)
     for topic, table in module.TABLES.items()
     for scenario in table
 }
