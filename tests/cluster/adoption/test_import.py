@@ -205,7 +205,7 @@ def test_what_others_own_is_left_out_with_the_reason(project, cluster):
     ):
         assert reason in said
 
-    assert "already in the repository Tuned mine" in imported(project, "--adopt")
+    assert "already in the repository MachineConfigPool worker-rt Tuned mine" in imported(project, "--adopt")
     (written,) = read_documents(files(project.root)["clusters/default/tuneds/theirs.yaml"])
     assert written.value["metadata"]["annotations"] == {"gitsync/adopt": "true"}
     assert len(actions(first_sync(project, cluster, [m.tuned("theirs")]))) == 3
