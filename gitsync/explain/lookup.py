@@ -92,7 +92,8 @@ class ExplainRequest:
         for name in set(self.clusters.names).difference(self.snapshots):
             fix = did_you_mean(name, self.snapshots, f"it has {listed(self.snapshots, 10)}")
             raise InputError(f"the snapshot has no cluster {name!r}", fix, rule="bad-snapshot")
-        return [ClusterConfig(name) for name in self.clusters.names or self.snapshots]
+        stated = {cluster.name: cluster for cluster in self.config.clusters}
+        return [stated.get(name) or ClusterConfig(name) for name in self.clusters.names or self.snapshots]
 
     def _attempt(self, cluster: ClusterConfig, name: str) -> _Seen | GitsyncError:
         try:
@@ -120,7 +121,7 @@ class ExplainRequest:
             )
         live = self.snapshots[cluster.name]
         age = f"the snapshot is {format_duration(datetime.now(UTC) - live.time)} old"
-        return _Seen(cluster.name, state_of(live), self._desired(cluster), notes=[age])
+        return _Seen(cluster.name, state_of(live, cluster.openshift), self._desired(cluster), notes=[age])
 
     def _planned(self, cluster: ClusterConfig, name: str, loaded: Loaded) -> _Seen:
         request = loaded.request(cluster, strict=False)
