@@ -37,6 +37,7 @@ class Feature:
 WORKER_MERGES_FIRST = Feature("role worker merges before a pool's own role", 15)
 PROFILE_SETS_CGROUP_V1 = Feature("a PerformanceProfile switches the cluster to cgroup v1", last=15)
 MORE_FILES_SPARE_REBOOT = Feature("files of nmstate and registries.d need no reboot", 16)
+DISRUPTION_POLICIES = Feature("node disruption policies, under which the order of units is no change", 17)
 DEFERRAL = Feature("the annotation tuned.openshift.io/deferred", 17)
 LAYERING_ALWAYS_REBOOTS = Feature("a pool with on-cluster layering reboots for any change", 18, 19)
 RPS_FOLLOWS_REALTIME = Feature("the realTime hint turns RPS on", last=19)

@@ -124,6 +124,8 @@ def compare(before: PoolConfig, after: PoolConfig, policy: DisruptionPolicy) -> 
         parts = [part for part in changed_parts(before, after) if key in part.system]
         who = f"{parts[-1].source} " if parts and parts[-1].manifest is None else ""
         found.append(Difference(Effect.REBOOT, f"{who}changes {key}", _doubt_of(parts)))
+    if list(before.units) != list(after.units) and before.units == after.units and policy.minds_unit_order():
+        found.append(Difference(Effect.REBOOT, "changes the order of units"))
     return [*found, *_entry_differences(before, after, policy), *_user_difference(before, after, policy)]
 
 

@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass, field
 
 from gitsync.model.objects import Object, mapping, mappings
-from gitsync.nodes.releases import MORE_FILES_SPARE_REBOOT, Release
+from gitsync.nodes.releases import DISRUPTION_POLICIES, MORE_FILES_SPARE_REBOOT, Release
 
 REGISTRIES = "/etc/containers/registries.conf"
 SIGNATURE_POLICY = "/etc/containers/policy.json"
@@ -51,6 +51,10 @@ class DisruptionPolicy:
     def for_unit(self, name: str) -> frozenset[str]:
         rules = (rule for rule in mappings(self.stated, "units") if rule.get("name") == name)
         return next(map(_actions, rules), REBOOT)
+
+    def minds_unit_order(self) -> bool:
+        """Without policies, the daemon compares the units as one list."""
+        return not self.stated and not self.release.has(DISRUPTION_POLICIES)
 
     def for_users(self) -> frozenset[str]:
         return _actions(mapping(self.stated, "sshkey")) or NOTHING

@@ -22,7 +22,8 @@ def refusals(before: PoolConfig, after: PoolConfig, overridden: Collection[str] 
     for name in (*FIXED, "kernelArguments"):
         # Links are the one thing that may go, if all of them do.
         allowed = name in overridden or (name == "links" and not after.section(name))
-        if before.section(name) != after.section(name) and not allowed:
+        old, new = before.section(name), after.section(name)
+        if (old != new or (name in FIXED and list(old) != list(new))) and not allowed:
             what = "Ignition's kernelArguments" if name == "kernelArguments" else name
             fix = "use spec.kernelArguments" if name == "kernelArguments" else undo
             parts = [part for part in changed if part.ignition.get(name)]

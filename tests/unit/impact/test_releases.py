@@ -67,6 +67,10 @@ def numa_pages(count):
     return [s.performance(hugepages={"pages": [{"size": "1G", "count": count, "node": 0}]})]
 
 
+def units(*names):
+    return [s.ignition("a", systemd={"units": [{"name": f"{name}.service", "mask": True} for name in names]})]
+
+
 RT_RETUNES = {"worker-rt": "retune"}
 RT_KUBELET = s.kubelet({"matchLabels": {m.ROLE: "worker-rt"}})
 ENFORCED = planning.patched(
@@ -82,6 +86,7 @@ CHANGES = {
     "nohz_full gets a key": (*patch("cmdline_realtime_nohzfull"), 16, RT_RETUNES, RT_REBOOTS),
     "nohz_full leaves that key": (*patch("cmdline_realtime_nohzfull"), 22, RT_REBOOTS, RT_RETUNES),
     "huge pages need a default size": (numa_pages(1), numa_pages(2), 21, RT_REBOOTS, {}),
+    "the order of units": (units("a", "b"), units("b", "a"), 17, RT_REBOOTS, {}),
     "nmstate": ([], [file("/etc/nmstate/openshift/a.yml")], 16, RT_REBOOTS, {}),
     "registries.d": (
         [],
@@ -236,3 +241,11 @@ def test_an_override_lets_disks_change():
         of_rule(plan(running(20, *live), [], [disk]).findings, "unreconcilable") for live in ([], [allowing])
     ]
     assert [len(each) for each in found] == [1, 0]
+
+
+def test_even_the_order_of_directories_cannot_change():
+    before, after = (
+        [s.ignition("a", storage={"directories": [{"path": f"/etc/{n}"} for n in names]})]
+        for names in ("ab", "ba")
+    )
+    assert len(of_rule(plan(running(20, *before), before, after).findings, "unreconcilable")) == 1
