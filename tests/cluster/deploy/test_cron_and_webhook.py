@@ -526,3 +526,20 @@ def test_the_writer_may_create_a_pool(installed):
     assert (creating({}), creating(OURS)) == (None, None)
     assert "only together with" in creating({"spec": {"paused": True}})
     assert "spec.configuration" in creating({"spec": {"configuration": {"name": "rendered-old"}}})
+
+
+def test_the_writer_creates_changes_and_releases_a_pool(installed, offline, tmp_path):
+    (tmp_path / "kubeconfig").write_text(installed.admin.kubeconfig(installed.tokens[WRITER]))
+    offline.env["GITSYNC_KUBECONFIG"] = str(tmp_path / "kubeconfig")
+    edge = fleet.machine_config_pool("edge")
+    changed = patched(edge, {"metadata": {"labels": {"a": "b"}}, "spec": {"maxUnavailable": 2}})
+    for pool, manage, action in (
+        (edge, True, "added"),
+        (changed, True, "modified"),
+        (changed, False, "released"),
+    ):
+        offline.write("gitsync.yaml", {"version": 1, "managePools": manage})
+        offline.write("pool.yaml", pool)
+        result = offline.sync("--allow-empty")
+        assert (result.code, [change["action"] for change in result.json["changes"]]) == (0, [action]), result
+    assert installed.admin.get("MachineConfigPool", "", "edge")["spec"] == changed["spec"]
