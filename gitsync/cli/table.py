@@ -108,15 +108,40 @@ COMMANDS = {
         Command(
             "history", "show recent passes that changed something or failed", "control.history", (_DATA,)
         ),
-        Command("suspend", "stop all writes until `resume`", "control.suspend", flags.ORDER),
-        Command("resume", "end a suspension, or take up a lost fight again", "control.resume", flags.ORDER),
+        Command(
+            "suspend",
+            "stop all writes until `resume`",
+            "orders.suspend",
+            (Flag("pool", "leave only this pool alone", "POOL"), *flags.ORDER),
+        ),
+        Command(
+            "resume",
+            "resume writes and drift repair",
+            "orders.resume",
+            (Flag("pool", "resume this pool, which was suspended alone", "POOL"), *flags.ORDER),
+        ),
+        Command(
+            "rollback",
+            "hold pools at an earlier commit until Git moves on",
+            "rollback.rollback",
+            (
+                _DATA,
+                Flag("to", "the commit (default: the last that finished in the pool)", "REVISION"),
+                Flag("pool", "only this pool (default: those of the failed wave)", "POOL"),
+                Flag("dry-run", "show the impact, and order nothing"),
+                Flag("clear", "end the rollback, so that what Git has is applied again"),
+                *flags.ORDER,
+            ),
+        ),
         Command(
             "approve",
             "let a held plan go",
-            "control.approve",
+            "orders.approve",
             (
                 Flag("open-window", "let this plan go outside the maintenance windows"),
                 Flag("ahead", "accept a digest that no pass has waited for yet"),
+                Flag("now", "skip waves, soaks and windows, for a fix"),
+                Flag("pool", "approve only the changes that reach this pool", "POOL"),
                 *flags.ORDER,
             ),
             "DIGEST",
@@ -124,10 +149,10 @@ COMMANDS = {
         ),
         Command(
             "dismiss",
-            "stop waiting for one pool's rollout",
-            "control.dismiss",
-            flags.ORDER,
-            "POOL",
+            "stop waiting for one pool's rollout, or for a cluster that is down",
+            "orders.dismiss",
+            (Flag("skip-cluster", "let later waves go without this cluster", "NAME"), *flags.ORDER),
+            "[POOL]",
             "as `status` shows it",
         ),
         Command(

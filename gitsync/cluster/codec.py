@@ -15,9 +15,10 @@ from collections.abc import Hashable, Mapping
 from functools import cache
 from typing import Any, TypeVar, cast
 
+from gitsync.model.control import Control
 from gitsync.model.errors import ClusterError
 from gitsync.model.objects import Object, mapping
-from gitsync.model.record import Control, Instance, Record
+from gitsync.model.record import Instance, Record
 
 T = TypeVar("T")
 VERSION = 1

@@ -7,10 +7,11 @@ from datetime import datetime
 
 from gitsync.cluster import codec
 from gitsync.kinds.table import KINDS, RESOURCES
+from gitsync.model.control import Control
 from gitsync.model.errors import InputError
 from gitsync.model.live import SNAPSHOT_KIND, HostedView, LiveState
 from gitsync.model.objects import Object, Ref
-from gitsync.model.record import Control, Instance, Record
+from gitsync.model.record import Instance, Record
 
 VERSION = 1
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from gitsync.cluster import codec
 from gitsync.kinds.table import KINDS
+from gitsync.model.control import Control
 from gitsync.model.errors import ClusterError
 from gitsync.model.objects import Object, Ref
-from gitsync.model.record import Control, Instance, Record
+from gitsync.model.record import Instance, Record
 
 
 @dataclass(frozen=True)

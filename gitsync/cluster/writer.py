@@ -15,9 +15,10 @@ from gitsync.cluster.lease import LEASES, Lease
 from gitsync.cluster.stored import Stored
 from gitsync.kinds.kind import Resource
 from gitsync.kinds.table import KINDS
+from gitsync.model.control import Control
 from gitsync.model.errors import ClusterError
 from gitsync.model.objects import Object, Ref, dig
-from gitsync.model.record import Control, Instance, Record
+from gitsync.model.record import Instance, Record
 from gitsync.model.write import MANAGER, Write
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.secrets import redact, redacted
@@ -108,7 +109,7 @@ class Writer:
 
     def write_by_generation(self, write: Write, deadline: Deadline) -> str:
         operations = [{"op": "test", "path": "/metadata/uid", "value": write.uid}, *write.by_generation]
-        self._patch(write.ref, operations, "json", deadline, {})
+        self._patch(write, operations, "json", deadline, {})
         return write.uid
 
     def _send(self, write: Write, deadline: Deadline, options: Mapping[str, str]) -> str:
@@ -129,7 +130,7 @@ class Writer:
             return write.uid
 
         def step(body: Any, style: str) -> None:
-            metadata = self._patch(write.ref, body, style, deadline, options)["metadata"]
+            metadata = self._patch(write, body, style, deadline, options)["metadata"]
             if not options:
                 expected.update(uid=metadata["uid"], resourceVersion=metadata["resourceVersion"])
 
@@ -147,10 +148,10 @@ class Writer:
         return expected.get("uid", "")
 
     def _patch(
-        self, ref: Ref, body: Any, style: str, deadline: Deadline, options: Mapping[str, str]
+        self, write: Write, body: Any, style: str, deadline: Deadline, options: Mapping[str, str]
     ) -> Object:
         # The plan has shown whose values are overwritten, and the version proves that nothing moved since.
-        query = {"fieldManager": MANAGER, "fieldValidation": "Strict", **options}
+        ref, query = write.ref, {"fieldManager": write.manager, "fieldValidation": "Strict", **options}
         query |= {"force": "true"} if style == "apply" else {}
         content_type = f"application/{style}-patch+{'yaml' if style == 'apply' else 'json'}"
         what = f"{'trying' if options else 'writing'} {ref}"
@@ -159,7 +160,7 @@ class Writer:
         )
 
     def save_record(self, stored: Stored, record: Record, deadline: Deadline) -> Stored:
-        # The rest is names and digests, which later passes compare.
+        # The rest is names and digests, which later passes compare, or was masked when it was read.
         record = replace(record, last=redacted(record.last), history=redacted(record.history))
         *parts, head = codec.record_maps(self.instance, record)
         maps = dict(stored.maps)
@@ -180,10 +181,11 @@ class Writer:
                 del maps[name]
         return replace(stored, maps=maps)
 
-    def save_control(self, stored: Stored, control: Control, deadline: Deadline) -> None:
+    def save_control(self, stored: Stored, control: Control, deadline: Deadline) -> Stored:
         """Needs no Lease, so that a person can suspend a busy writer. Raises 409 if it has changed."""
         config_map = codec.control_map(self.instance, redacted(control))
-        self._replace(stored.maps, config_map, "the order", deadline, lambda: None)
+        saved = self._replace(stored.maps, config_map, "the order", deadline, lambda: None)
+        return replace(stored, maps={**stored.maps, saved["metadata"]["name"]: saved})
 
     def _replace(
         self,

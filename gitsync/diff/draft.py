@@ -15,7 +15,7 @@ from gitsync.model.config import ClusterConfig, Config
 from gitsync.model.desired import DesiredState
 from gitsync.model.findings import Finding, errors
 from gitsync.model.live import LiveState
-from gitsync.model.objects import Object, Ref
+from gitsync.model.objects import Object, Ref, dig
 from gitsync.nodes import releases
 from gitsync.nodes.impact import Assessment, assess
 from gitsync.nodes.state import CheckContext, ClusterState, Transition, Versions
@@ -30,6 +30,11 @@ class Request:
     desired: DesiredState
     strict: bool = False
     advisory: bool = False
+    source: str = ""  # the repository and the path in it, where that is known
+    revision: str = ""
+    writes: bool = False  # it is a pass, and not just a look
+    head: DesiredState | None = None  # what the commit asks for, where a rollback has changed `desired`
+    unavailable: Mapping[str, str] = field(default_factory=dict)  # why a rollback's commit cannot be used
     _checked: list[tuple[Mapping[str, Object], list[Finding]]] = field(default_factory=list, compare=False)
 
     def object_findings(self, schemas: Mapping[str, Object]) -> list[Finding]:
@@ -73,9 +78,15 @@ def _versions(live: LiveState, stated: str | None) -> Versions:
 def state_of(live: LiveState, release: str | None = None) -> ClusterState:
     """`release` is what gitsync.yaml states. A base that is not live yet is an edit like any other."""
     unknown = {name: live.unknown.get(name, "not read") for name in RESOURCES if name not in live.read}
+    # A PerformanceProfile lingers while what it generated is deleted, and has no say any more.
+    leaving = {
+        ref: None
+        for ref, obj in live.objects.items()
+        if ref.kind == "PerformanceProfile" and dig(obj, "metadata", "deletionTimestamp")
+    }
     objects = (
-        {ref: obj for ref, obj in {**live.objects, **live.displaced}.items() if obj is not None}
-        if live.displaced
+        {ref: obj for ref, obj in {**live.objects, **leaving, **live.displaced}.items() if obj is not None}
+        if live.displaced or leaving
         else live.objects
     )
     state = ClusterState(objects, unknown, _versions(live, release), live.time, live.hosted)
@@ -98,7 +109,8 @@ def draft_of(request: Request, live: LiveState, comparison: Comparison | None = 
         live = replace(live, objects={ref: _digested(ref, obj) for ref, obj in live.objects.items()})
         edits = {ref: obj and _digested(ref, obj) for ref, obj in edits.items()}
     transition = Transition(state_of(live, request.cluster.openshift), edits)
-    context = CheckContext(request.desired.objects, transition, live if live.read else None)
+    one_reboot = request.config.rollout.one_reboot
+    context = CheckContext(request.desired.objects, transition, live if live.read else None, one_reboot)
     own, together = request.object_findings(live.schemas), checks.check_together(context)
     found = [*comparison.findings, *checks.without_old_errors(own, together, context, comparison.edits)]
     found = checks.filter_findings(found, request.desired.objects, strict=request.strict)

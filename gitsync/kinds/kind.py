@@ -7,7 +7,7 @@ from typing import Any
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, Ref
-from gitsync.model.record import TrackedRollout
+from gitsync.model.tracking import TrackedRollout
 from gitsync.nodes.state import CheckContext, ClusterState, Transition
 
 

@@ -7,7 +7,7 @@ from gitsync.kinds.schema import fields, one_of
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, conditions, dig, mapping
-from gitsync.model.record import TrackedRollout
+from gitsync.model.tracking import TrackedRollout
 from gitsync.model.words import listed
 from gitsync.nodes.latency import (
     CONFIG,
@@ -45,7 +45,7 @@ def _not_yet(desired: Object, state: ClusterState, unfinished: Sequence[TrackedR
     if profile(state.get(CONFIG)) != MEDIUM:
         return None
     ours = [watch for watch in unfinished if KIND.name in watch.causes]
-    if ours and all(watch.baseline.get("latency") == profile(desired) for watch in ours):
+    if ours and all(watch.baseline.latency == profile(desired) for watch in ours):
         return None
     if why := state.unknown.get("MachineConfigPool"):
         return f"whether {MEDIUM} has finished is not known: {why}"

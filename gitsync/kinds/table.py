@@ -9,7 +9,8 @@ from gitsync.kinds.kubelet import kind as kubelet
 from gitsync.kinds.machineconfig import kind as machineconfig
 from gitsync.kinds.performance import kind as performance
 from gitsync.kinds.tuned import kind as tuned
-from gitsync.model.objects import Object, dig, labels, mapping, mappings
+from gitsync.kinds.watched import WATCHED
+from gitsync.model.objects import Object, annotations, conditions, dig, labels, mapping, mappings
 
 KINDS: dict[str, Kind] = {
     kind.name: kind
@@ -59,7 +60,15 @@ _NODE_FIELDS = (
 def _trim_node(node: Object) -> Object:
     """Of a provider ID such as aws:///us-east-1a/i-0, only the cloud matters."""
     provider, found, _ = str(dig(node, "spec", "providerID")).partition("://")
-    return {**_only(*_NODE_FIELDS)(node), "spec": {"provider": provider if found else ""}}
+    kept = {**_only(*_NODE_FIELDS)(node), "spec": {"provider": provider if found else ""}}
+    update = {
+        key: annotations(node).get(f"machineconfiguration.openshift.io/{key}") for key in ("state", "reason")
+    }
+    if update["state"] not in (None, "Done"):
+        kept.setdefault("status", {})["update"] = update
+    if dig(conditions(node).get("Ready"), "status") in ("False", "Unknown"):
+        kept.setdefault("status", {})["notReady"] = True
+    return kept
 
 
 def _trim_version(version: Object) -> Object:
@@ -75,6 +84,7 @@ RESOURCES: dict[str, Resource] = {
     resource.name: resource
     for resource in (
         *KINDS.values(),
+        *WATCHED,
         Resource("CoreNode", "v1", "nodes", trim=_trim_node),
         Resource(
             "Profile",

@@ -53,6 +53,7 @@ class Wave:
     approval: bool = False
     max_clusters: int | None = None
     windows: tuple[Window, ...] | None = None
+    line: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

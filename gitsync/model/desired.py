@@ -14,6 +14,8 @@ SILENCE = "gitsync/ignore-warnings"
 VARS = "gitsync/vars"
 # The mark on a whole object in the cluster. Its value names the instance: "<state namespace>/<name>".
 MARK = "gitsync/managed-by"
+# On a pool that gitsync holds paused: who paused it, and why.
+PAUSED = "gitsync/paused"
 
 # The line, from 1, of the deepest part of a path that exists. With a second argument N, the path
 # leads to a string, and the answer is the line that holds line N of that string.

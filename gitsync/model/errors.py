@@ -1,5 +1,7 @@
 """Failures that reach the user as a finding instead of a traceback."""
 
+from dataclasses import replace
+
 from gitsync.model.findings import Finding, Severity
 
 
@@ -15,7 +17,8 @@ class GitsyncError(Exception):
             self.rule = rule
 
     def finding(self, cluster: str | None = None) -> Finding:
-        return Finding(Severity.ERROR, self.rule, self.cause, self.fix, self.file, self.line, cluster=cluster)
+        found = Finding(Severity.ERROR, self.rule, self.cause, self.fix, self.file, self.line)
+        return replace(found, cluster=cluster, stops_fleet=self.file is not None)
 
     def __str__(self) -> str:
         return str(self.finding())

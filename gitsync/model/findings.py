@@ -25,6 +25,7 @@ class Finding:
     line: int | None = None
     ref: Ref | None = None
     cluster: str | None = None
+    stops_fleet: bool = True  # an error is the commit's, and not just the trouble of one cluster
 
     @property
     def message(self) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from gitsync.model.control import Control
 from gitsync.model.objects import Object, Ref
-from gitsync.model.record import Control, Instance, Record
+from gitsync.model.record import Instance, Record
 
 SNAPSHOT_KIND = "GitsyncSnapshot"
 
@@ -38,5 +39,6 @@ class LiveState:
     # Where the base of a Git diff stands in `objects` for something else: what the cluster really has.
     displaced: Mapping[Ref, Object | None] = field(default_factory=dict)
     digested: bool = False  # a snapshot: embedded files are there as digests only
+    emptied: bool = False  # a list that had pools or nodes has none, and so counts as unknown
     # By "namespace/HostedCluster". One that gitsync has no access to, or had no need to read, has no entry.
     hosted: Mapping[str, HostedView] = field(default_factory=dict)

@@ -99,14 +99,15 @@ class Impact:
     causes: tuple[Ref, ...] = ()  # the edited objects that have a hand in it
     rounds: int = 1  # how many times each of these nodes may be disrupted
     rounds_reason: str = ""
+    pausing_helps: bool = False  # rollout.oneReboot is off, and would save a round
 
 
 @dataclass(frozen=True, slots=True)
 class Wait:
-    """Why changes stay back: WAITING if time will resolve it, HELD if a person must."""
+    """Why changes stay back: WAITING if time will resolve it, HELD or SUSPENDED if a person must."""
 
     result: Result
-    code: str  # wave, window, budget, approval, removals, fight, prerequisite or referenced
+    code: str  # docs/output.md lists them
     reason: str
     until: datetime | None = None
 
@@ -146,6 +147,33 @@ class Progress:
     detail: str
     count: int | None
     since: datetime
+    verified: bool = False  # the nodes' own status confirmed the change
+    times_out: datetime | None = None
+    paused: bool = False  # by gitsync
+    surprise: bool = False  # nothing promised this rollout, and nobody has dismissed it
+
+    @property
+    def needs_person(self) -> bool:
+        return self.phase.failed or self.surprise
+
+
+class Verb(StrEnum):
+    APPLY = "apply"
+    RELEASE = "release"
+    DELETE = "delete"
+    PAUSE = "pause"
+    UNPAUSE = "unpause"
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedWrite:
+    """An operation, as a report shows it. `note` says why one is there that no change explains."""
+
+    verb: Verb
+    ref: Ref
+    note: str = ""
+    guards: tuple[str, ...] = ()  # those that it has passed
+    done: bool = False
 
 
 @dataclass(frozen=True)
@@ -164,6 +192,7 @@ class Plan:
     result: Result | None = None
     message: str = ""  # what the result is waiting or held for
     written: tuple[Ref, ...] = ()
+    operations: tuple[PlannedWrite, ...] = ()  # what may be sent now, in order
 
 
 @dataclass(frozen=True)

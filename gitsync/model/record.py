@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from gitsync.model.control import ControlCommand
 from gitsync.model.notice import Outbox
 from gitsync.model.objects import Ref
-from gitsync.model.plan import Effect, Result
+from gitsync.model.plan import Result
+from gitsync.model.tracking import Bystander, Receipt, TrackedRollout
 
 
 @dataclass(frozen=True)
@@ -21,12 +23,22 @@ class Instance:
 
 @dataclass(frozen=True, slots=True)
 class Managed:
-    """`uid` is "" until the object is known to exist. `content` names what Git last had in place."""
+    """An object that gitsync manages. `uid` is "" until it is known to exist."""
 
     ref: Ref
     uid: str = ""
-    content: str = ""
+    content: str = ""  # names what Git last had in place
     fields: tuple[str, ...] = ()  # the spec fields of an object that is owned in part
+    source: str = ""  # where it came from, if that is not the record's source
+
+
+@dataclass(frozen=True)
+class Drift:
+    """A field that someone else had changed, and that a pass put back."""
+
+    object: str
+    field: str
+    manager: str
 
 
 @dataclass(frozen=True)
@@ -42,33 +54,14 @@ class Pass:
     changes: tuple[str, ...] = ()
     more: int = 0
     reverted: bool = False  # some pool is held at an earlier commit than `revision`
-
-
-@dataclass(frozen=True)
-class TrackedRollout:
-    """A rollout that a write should have caused. `baseline` is what the pool's status said before it."""
-
-    pool: Ref
-    wave: str
-    effect: Effect
-    certain: bool
-    count: int | None
-    nodes: tuple[str, ...]
-    causes: tuple[str, ...]  # the kinds that were written
-    baseline: dict[str, str]
-    written: datetime
-    objects: tuple[Ref, ...] = ()  # what was written, and so where a fix may come
-    # Seconds, from gitsync.yaml. They are kept here so that `status` needs no repository.
-    start_timeout: float = 0
-    timeout: float = 0
-    soak: float = 0
-    begun: bool = False
-    finished: datetime | None = None
-    verdict: str = ""  # set once the soak is over: what decided
+    approval: ControlCommand | None = None  # under which its changes were written
+    drifts: tuple[Drift, ...] = ()
 
 
 @dataclass(frozen=True)
 class Repair:
+    """One repair of drift. Several against one manager are a conflict."""
+
     ref: Ref
     manager: str
     time: datetime
@@ -76,15 +69,35 @@ class Repair:
 
 @dataclass(frozen=True)
 class Grant:
-    """An approval, bound to the changes and node counts of the plan that it named."""
+    """What is left of an approval: the changes that it named, less those that have been written."""
 
     approved: datetime
     changes: tuple[str, ...]
     pools: dict[str, int | None]
 
 
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """A write that is about to be sent, with what shows afterwards whether it was."""
+
+    ref: Ref
+    identity: str  # what it takes out of the grant
+    content: str
+    generation: int = 0  # a higher one means that it was written
+
+
+@dataclass(frozen=True)
+class Writing:
+    """What a pass notes before it writes. The next one settles it, should this one be killed."""
+
+    intents: tuple[Intent, ...] = ()
+    rollouts: tuple[TrackedRollout, ...] = ()
+
+
 @dataclass(frozen=True)
 class Record:
+    """All that one instance remembers in one cluster."""
+
     objects: tuple[Managed, ...] = ()
     source: str = ""
     last: Pass | None = None
@@ -100,33 +113,18 @@ class Record:
     unfinished: int | None = None
     blocking: int | None = None
     stuck: bool = False
+    failed: tuple[tuple[int, str], ...] = ()  # each wave whose rollout has failed, with the commit to blame
+    rolling: tuple[int, ...] = ()  # the waves that have a pool under way
     posted: str = ""  # the commit status last sent to the forge
     outbox: Outbox = field(default=Outbox())
-
-
-@dataclass(frozen=True)
-class ControlCommand:
-    """Something a person decided."""
-
-    by: str
-    time: datetime
-    reason: str = ""
-
-
-@dataclass(frozen=True)
-class Approval:
-    digest: str
-    order: ControlCommand
-    open_window: bool = False
-
-
-@dataclass(frozen=True)
-class Control:
-    """People's orders. They are stored apart from the record, so that giving one needs no Lease."""
-
-    suspended: ControlCommand | None = None
-    resumed: ControlCommand | None = None
-    approval: Approval | None = None
-    dismissed: dict[str, ControlCommand] = field(
-        default_factory=dict
-    )  # by pool: rollouts no longer waited for
+    cluster: str = ""  # its name in gitsync.yaml
+    writing: Writing | None = None
+    bystanders: tuple[Bystander, ...] = ()
+    receipts: tuple[Receipt, ...] = ()  # newest first
+    # The last commit that finished, and by pool an earlier one where that one has not.
+    finished: str = ""
+    behind: dict[str, str] = field(default_factory=dict)
+    # The lists that have had pools or nodes in them, and since when one of them is empty.
+    populated: tuple[str, ...] = ()
+    emptied: datetime | None = None
+    in_the_way: dict[str, datetime] = field(default_factory=dict)  # others' rollouts that fill the budget

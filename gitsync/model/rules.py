@@ -80,6 +80,7 @@ SECTIONS: dict[str, list[str]] = {
         "two-performance-profiles",
         "two-kubelet-configs",
         "shared-across-waves",
+        "empty-wave",
     ],
     "Library tunings": [
         "library-content",
@@ -199,6 +200,7 @@ SECTIONS: dict[str, list[str]] = {
         "not-pruned",
         "orphan",
         "source-changed",
+        "wrong-cluster",
         "no-event",
         "bad-snapshot",
         "cluster-failed",
@@ -216,6 +218,7 @@ SECTIONS: dict[str, list[str]] = {
         "bad-input",
         "unknown-digest",
         "unknown-pool",
+        "bad-rollback",
         "unknown-target",
         "ambiguous-target",
         "no-plan",

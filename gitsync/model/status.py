@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from gitsync.model.control import Control
 from gitsync.model.findings import Finding
 from gitsync.model.plan import Progress
-from gitsync.model.record import Control, Record
+from gitsync.model.record import Record
+from gitsync.model.tracking import Receipt
 
 
 @dataclass(frozen=True)
@@ -20,3 +22,4 @@ class Status:
     checked: datetime | None = None  # when a pass last held the Lease
     holder: str | None = None  # who holds it now
     problem: Finding | None = None
+    receipts: tuple[Receipt, ...] = ()  # also of the rollouts under way, newest first

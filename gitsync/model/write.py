@@ -24,3 +24,4 @@ class Write:
     # In place of the others, where status updates outrun every resourceVersion: a JSON patch that names
     # the generation instead.
     by_generation: tuple[Object, ...] = ()
+    manager: str = MANAGER

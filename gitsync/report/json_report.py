@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, Ref
-from gitsync.model.plan import Change, FieldChange, Impact, Plan, Progress, Report, Result, Step
+from gitsync.model.plan import Change, FieldChange, Impact, Plan, PlannedWrite, Progress, Report, Result, Step
 from gitsync.report.parts.clusters import unplanned
 from gitsync.report.parts.verdict import totals, verdict
 from gitsync.runtime.secrets import redacted
@@ -30,6 +30,7 @@ def render(report: Report) -> str:
             "clusters": [_cluster(plan) for plan in plans],
             "schedule": [_step(plan.cluster, step) for plan in plans for step in plan.steps],
             "progress": [{"cluster": p.cluster, **progress_data(each)} for p in plans for each in p.progress],
+            "operations": [_operation(plan.cluster, each) for plan in plans for each in plan.operations],
             "notes": report.notes,
             "unassessed": [{"file": e.file, "reason": e.reason, "line": e.line} for e in report.unassessed],
         }
@@ -69,6 +70,10 @@ def progress_data(progress: Progress) -> Object:
         "phase": progress.phase,
         "detail": progress.detail,
         "since": timestamp(progress.since),
+        "verified": progress.verified,
+        "timesOut": timestamp(progress.times_out),
+        "paused": progress.paused,
+        "surprise": progress.surprise,
     }
 
 
@@ -122,6 +127,18 @@ def _impact(impact: Impact) -> Object:
         "notes": impact.notes,
         "causes": [str(ref) for ref in impact.causes],
         "rounds": impact.rounds,
+    }
+
+
+def _operation(cluster: str, operation: PlannedWrite) -> Object:
+    note, guards = operation.note or None, operation.guards
+    return {
+        "cluster": cluster,
+        "verb": operation.verb,
+        **_ref(operation.ref),
+        "note": note,
+        "guards": guards,
+        "done": operation.done,
     }
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 
+from gitsync.model.control import Approval, ControlCommand
 from gitsync.model.durations import format_duration
 from gitsync.model.objects import Object
-from gitsync.model.record import Approval, ControlCommand, Pass
+from gitsync.model.record import Pass
 from gitsync.model.status import Status
 from gitsync.model.words import counted
 from gitsync.report.json_report import document, finding_data, progress_data, timestamp

@@ -1,66 +1,139 @@
 """Which plans need a person's word, and what that word covers."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from gitsync.diff.draft import Draft
-from gitsync.diff.edit import Edit
+from gitsync.model.control import Approval
 from gitsync.model.objects import Ref, fingerprint
 from gitsync.model.plan import Action
 from gitsync.model.record import Grant, Record
-from gitsync.model.words import counted
 from gitsync.nodes.impact import disrupted, exceeds
+from gitsync.nodes.standalone.model import TUNING_KINDS
+from gitsync.rollout.groups import ChangeGroup
+from gitsync.tuned.stock import PERFORMANCE_PREFIX
+
+
+def unpause_identity(pool: Ref) -> str:
+    return fingerprint(["unpause", pool])
 
 
 @dataclass(frozen=True)
-class Standing:
-    """`removals` and `disruption` say why that part of the plan has to wait for an approval."""
+class ApprovalRequest:
+    """The part of a plan that a person answers for. Its digest outlasts unrelated commits."""
+
+    draft: Draft
+    groups: Sequence[ChangeGroup]
+    paused: Collection[Ref]  # the pools that wait to be unpaused
+    renamed_from: str = ""
+
+    @cached_property
+    def pools(self) -> dict[str, int | None]:
+        return {str(pool): count for pool, count in disrupted(self.draft.assessment.impact).items()}
+
+    @cached_property
+    def risky(self) -> set[str]:
+        """The disruptive changes and the prunes."""
+        pruned = (edit for edit in self.draft.edits.values() if edit.change.action is Action.REMOVED)
+        edits = (edit for group in self.groups if group.disrupted for edit in group.edits)
+        renamed = [fingerprint(["cluster", self.renamed_from])] if self.renamed_from else []
+        return {*(edit.identity for edit in (*pruned, *edits)), *map(unpause_identity, self.paused), *renamed}
+
+    @cached_property
+    def inputs(self) -> set[str]:
+        """All else that the disrupted nodes come to get: an edit of that is harmless only until they do."""
+        return set(map(fingerprint, self._inputs()))
+
+    def _inputs(self) -> Iterator[object]:
+        after, groups = self.draft.transition.after, [group for group in self.groups if group.disrupted]
+        for ref in (ref for group in groups for ref in group.newly_named):
+            yield ref, (after.get(ref) or {}).get("data")
+        if any(ref.kind in TUNING_KINDS for group in groups for ref in group.refs):
+            for ref, tuned in after.all("Tuned").items():
+                generated = ref.name in ("default", "rendered") or ref.name.startswith(PERFORMANCE_PREFIX)
+                if not generated and ref not in self.draft.request.desired.objects:
+                    yield ref, tuned.get("spec")
+
+    @cached_property
+    def everything(self) -> set[str]:
+        return {edit.identity for edit in self.draft.edits.values()}
+
+    def _digest(self, named: set[str]) -> str:
+        return fingerprint([self.draft.request.cluster.name, sorted(named), self.pools])[:12]
+
+    @cached_property
+    def digest(self) -> str:
+        return self._digest((self.risky | self.inputs) or self.everything)
+
+    def is_named_by(self, digest: str, record: Record) -> bool:
+        """The digests of the first release, whose records name no cluster, left the inputs out."""
+        return digest == self.digest or (
+            self._as_first_released(record) and digest == self._digest(self.risky)
+        )
+
+    def _as_first_released(self, record: Record) -> bool:
+        named = (self.draft.edits.get(ref) for group in self.groups for ref in group.newly_named)
+        edited = (edit for edit in named if edit and edit.live and edit.identity not in self.risky)
+        return bool(record.objects) and not record.cluster and not any(edited)
+
+    def granted(self, approval: Approval) -> Grant:
+        """With --now, harmless changes skip the canary too, but only those that the person has seen."""
+        seen = approval.now and (not self.risky or approval.revision == self.draft.request.revision)
+        changes = self.risky | self.inputs | (self.everything if seen else set())
+        return Grant(approval.order.time, tuple(sorted(changes)), self.pools)
+
+    def remains(self, grant: Grant, record: Record) -> Grant | None:
+        """What is left of a grant. None once it is used up, or the plan is no longer within it."""
+        if self._as_first_released(record):
+            grant = Grant(grant.approved, tuple(sorted({*grant.changes, *self.inputs})), grant.pools)
+        named = set(grant.changes)
+
+        def within(pool: str, count: int | None) -> bool:
+            allowed = grant.pools.get(pool, -1)
+            return allowed is None or not exceeds([count], allowed)
+
+        covered = self.risky | self.inputs <= named and all(within(*pair) for pair in self.pools.items())
+        return grant if covered and (self.risky or not named.isdisjoint(self.everything)) else None
+
+
+@dataclass(frozen=True)
+class ApprovalState:
+    """The approval that is in force for a plan, if one is."""
 
     digest: str
-    removals: str | None = None
-    disruption: str | None = None
+    approval: Approval | None = None
     grant: Grant | None = None
-    spent: datetime | None = None
-    opens_window: bool = False
+    spent: datetime | None = None  # the time of the last approval that was used up, or has lapsed
+
+    def for_pools(self, pools: Collection[Ref]) -> Approval | None:
+        approval = self.approval
+        return approval if approval and (not approval.pool or approval.pool in _names(pools)) else None
+
+    @cached_property
+    def _changes(self) -> frozenset[str]:
+        return frozenset(self.grant.changes if self.grant else ())
+
+    def covers(self, group: ChangeGroup) -> bool:
+        return self.approval is not None and all(edit.identity in self._changes for edit in group.edits)
 
 
-def standing_of(draft: Draft, disruptive: Iterable[Edit], stuck: Collection[Ref]) -> Standing:
-    """The digest names the risky part of a plan, so that it outlasts unrelated commits."""
-    rollout, record = draft.request.config.rollout, draft.live.record or Record()
-    pruned = [edit for edit in draft.edits.values() if edit.change.action is Action.REMOVED]
-    counts = disrupted(draft.assessment.impact)
-    pools = {str(pool): count for pool, count in counts.items()}
-    risky = sorted({edit.identity for edit in (*pruned, *disruptive)})
-    named = risky or sorted(edit.identity for edit in draft.edits.values())
-    digest = fingerprint([draft.request.cluster.name, named, pools])[:12]
-
-    approval, grant, spent = draft.live.control.approval, record.grant, record.spent
-    if approval is None or approval.order.time == spent:
-        grant = None
-    elif grant is None or grant.approved != approval.order.time:
-        grant = Grant(approval.order.time, tuple(risky), pools) if approval.digest == digest else None
-    if approval and grant:
-        if risky and _covers(grant, risky, pools):
-            return Standing(digest, grant=grant, spent=spent, opens_window=approval.open_window)
-        spent = grant.approved
-
-    removals = disruption = None
-    if len(pruned) > rollout.max_removals:
-        removals = f"it prunes {counted(len(pruned), 'object')}, and maxRemovals is {rollout.max_removals}"
-    # A pool whose rollout has failed is disrupted already; its fix needs no approval.
-    fresh = [count for pool, count in counts.items() if pool not in stuck]
-    if rollout.approval_above is not None and exceeds(fresh, rollout.approval_above):
-        nodes = "an unknown number of nodes" if None in fresh else counted(sum(filter(None, fresh)), "node")
-        disruption = f"it disrupts {nodes}, and approvalAbove is {rollout.approval_above}"
-    return Standing(digest, removals, disruption, spent=spent)
+def _names(pools: Collection[Ref]) -> set[str]:
+    return {name for pool in pools for name in (pool.short, pool.name)}
 
 
-def _covers(grant: Grant, risky: Iterable[str], pools: dict[str, int | None]) -> bool:
-    def within(pool: str, count: int | None) -> bool:
-        allowed = grant.pools[pool]
-        return allowed is None or not exceeds([count], allowed)
-
-    return set(risky) <= set(grant.changes) and all(
-        p in grant.pools and within(p, n) for p, n in pools.items()
-    )
+def approval_state(request: ApprovalRequest, record: Record, fleet_digest: str | None) -> ApprovalState:
+    """An approval is spent once: when its plan is done, when the plan changes, and with the record."""
+    approval, grant = request.draft.live.control.approval, record.grant
+    if approval is None or approval.order.time == record.spent:
+        return ApprovalState(request.digest, spent=record.spent)
+    if grant is None or grant.approved != approval.order.time:
+        named = approval.digest == fleet_digest or request.is_named_by(approval.digest, record)
+        grant = request.granted(approval) if named and not approval.taken else None
+        if not (named or approval.taken or approval.revision or approval.digest in record.digests):
+            # It was given ahead, and its plan is yet to come.
+            return ApprovalState(request.digest, spent=record.spent)
+    if grant := grant and request.remains(grant, record):
+        return ApprovalState(request.digest, approval, grant, record.spent)
+    return ApprovalState(request.digest, spent=approval.order.time)

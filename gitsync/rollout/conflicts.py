@@ -23,7 +23,7 @@ def _counted(live: LiveState) -> list[Repair]:
     return [repair for repair in repairs if resumed is None or repair.time > resumed.time]
 
 
-def fight(edit: Edit, live: LiveState) -> str | None:
+def conflict(edit: Edit, live: LiveState) -> str | None:
     if not edit.change.drift:
         return None
     rival = _rival(edit)
@@ -36,9 +36,11 @@ def fight(edit: Edit, live: LiveState) -> str | None:
 def repairs_after(
     live: LiveState, pending: Iterable[Edit], written: Iterable[Edit], now: datetime
 ) -> tuple[Repair, ...]:
-    """Repairs are forgotten with time, or when Git changes the object, but not while their fight lasts."""
-    fought = {edit.ref for edit in pending if fight(edit, live)}
+    """Repairs are forgotten with time, or when Git changes the object, but not while their conflict lasts."""
+    contested = {edit.ref for edit in pending if conflict(edit, live)}
     done = list(written)
     changed = {edit.ref for edit in done if not edit.change.drift}
-    kept = (r for r in _counted(live) if r.ref not in changed and (r.ref in fought or now - r.time < _WITHIN))
+    kept = (
+        r for r in _counted(live) if r.ref not in changed and (r.ref in contested or now - r.time < _WITHIN)
+    )
     return (*kept, *(Repair(edit.ref, _rival(edit), now) for edit in done if edit.change.drift))

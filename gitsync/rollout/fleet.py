@@ -1,151 +1,137 @@
-"""Schedules all clusters together, since waves span them, and sums each up as a plan."""
+"""Schedules all clusters together, since waves span them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from gitsync.diff import checks
 from gitsync.diff.draft import Draft, Request
-from gitsync.model.findings import Finding
+from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import fingerprint
-from gitsync.model.plan import Action, Phase, Plan, Result, Wait
+from gitsync.model.plan import Result
 from gitsync.model.record import Record
-from gitsync.model.words import counted
-from gitsync.nodes.impact import merged
-from gitsync.rollout.groups import spanning
-from gitsync.rollout.schedule import Schedule, Scheduler
-from gitsync.rollout.waves import Barrier, Gate, Waves, joined
+from gitsync.nodes.health import POOLS
+from gitsync.rollout import provenance
+from gitsync.rollout.gates import Barrier, Gate, joined
+from gitsync.rollout.schedule import Schedule, arrange
+from gitsync.rollout.situation import Situation
+from gitsync.rollout.waves import Waves, empty_waves
 
 
-def unknown_gate(request: Request, why: str, *, stuck: bool = False) -> Gate:
+def unknown_gate(request: Request, why: str, *, stuck: bool = False, at_work: bool = True) -> Gate:
     """A cluster that may have anything left to do holds the waves after its own."""
-    waves, gate = Waves(request.config.rollout, request.cluster), Gate()
+    waves, gate, name = Waves(request.config, request.cluster), Gate(), request.cluster.name
     index = waves.earliest(request.desired)
+    skip = f"; `gitsync dismiss --skip-cluster {name}` lets later waves go without it" if at_work else ""
     gate.block(
-        Barrier(
-            index, f"wave {waves[index].name} is not through: cluster {request.cluster.name} {why}", stuck
-        )
+        Barrier(index, f"wave {waves[index].name} has not finished: cluster {name} {why}{skip}", stuck)
     )
+    places = {(wave, name) for wave in (index, waves.of())}
+    if at_work:
+        gate.rolling |= dict.fromkeys(places, stuck)
+    else:
+        gate.queued |= places
     return gate
+
+
+def is_current(record: Record | None, revision: str) -> bool:
+    """Whether a cluster's last pass got through this commit."""
+    last = record and record.last
+    return bool(last and last.revision == revision and last.result is not Result.FAILED)
 
 
 def recorded_gate(request: Request, record: Record | None, revision: str) -> Gate:
     """What a cluster of another shard holds back, going by its record."""
+    name = request.cluster.name
+    if record and provenance.other_cluster(request, record):
+        return unknown_gate(request, f"has the record of cluster {record.cluster}", stuck=True)
     if record is None or record.last is None or record.last.revision != revision:
-        return unknown_gate(request, "has not synced this commit")
-    if record.last.result in (Result.FAILED, Result.SUSPENDED):
-        return unknown_gate(request, f"is {record.last.result}", stuck=True)
-    waves, gate = Waves(request.config.rollout, request.cluster), Gate()
-
-    def barrier(index: int | None) -> Barrier | None:
-        if index is None:
-            return None
-        return Barrier(
-            index, f"wave {waves[index].name} of cluster {request.cluster.name} is not through", record.stuck
-        )
-
-    gate.block(barrier(record.blocking))
-    gate.delay(barrier(record.unfinished))
+        gate = unknown_gate(request, "has not synced this commit", at_work=False)
+    elif record.last.result is Result.FAILED:
+        gate = unknown_gate(request, "has failed", stuck=True)
+    else:
+        waves, gate = Waves(request.config, request.cluster), Gate()
+        for index, hold in ((record.blocking, gate.block), (record.unfinished, gate.delay)):
+            if index is not None:
+                hold(
+                    Barrier(
+                        index, f"wave {waves[index].name} of cluster {name} has not finished", record.stuck
+                    )
+                )
+                gate.queued.add((index, name))
+        gate.to_blame.update(record.failed)
+    gate.rolling |= {(wave, name): record.stuck for wave in record.rolling} if record else {}
     return gate
-
-
-def _under_fleet_approval(scheduler: Scheduler, whole: str | None) -> Scheduler:
-    """An approval of the whole fleet's plan is one of each cluster's."""
-    draft, own = scheduler.draft, scheduler.standing.digest
-    approval = draft.live.control.approval
-    if approval is None or approval.digest != whole or whole == own:
-        return scheduler
-    control = replace(draft.live.control, approval=replace(approval, digest=own))
-    return Scheduler(replace(draft, live=replace(draft.live, control=control)))
-
-
-def schedules(drafts: Sequence[Draft], elsewhere: Mapping[str, Gate]) -> list[Schedule]:
-    """`elsewhere` has the gates of the clusters that have no draft."""
-    schedulers = [Scheduler(draft) for draft in drafts]
-    whole = fleet_digest([scheduler.standing.digest for scheduler in schedulers])
-    schedulers = [_under_fleet_approval(scheduler, whole) for scheduler in schedulers]
-    found = [scheduler.arrange() for scheduler in schedulers]
-    if len(drafts) + len(elsewhere) == 1:
-        return found
-    gates = dict(elsewhere)
-    for draft, schedule in zip(drafts, found, strict=True):
-        name = draft.request.cluster.name
-        gates[name] = unknown_gate(draft.request, "has errors", stuck=True) if draft.failed else schedule.gate
-    fleet = joined(gates)
-    return [scheduler.arrange(fleet) for scheduler in schedulers]
-
-
-def warnings(draft: Draft, schedule: Schedule) -> list[Finding]:
-    found = checks.filter_findings(
-        spanning(draft, schedule.waves), draft.request.desired.objects, strict=False
-    )
-    return [replace(finding, cluster=draft.request.cluster.name) for finding in found]
-
-
-def plan_of(draft: Draft, schedule: Schedule) -> Plan:
-    return Plan(
-        draft.request.cluster.name,
-        tuple(draft.edits[ref].change for ref in sorted(draft.edits)),
-        draft.comparison.unchanged,
-        draft.assessment.impact,
-        tuple(schedule.steps),
-        schedule.progress,
-        schedule.standing.digest,
-        schedule.standing.removals or schedule.standing.disruption,
-        schedule.next_window,
-    )
-
-
-def continued(earlier: Plan, later: Plan) -> Plan:
-    """One account of a plan that was partly carried out, and of the plan that was made after that."""
-    done = set(earlier.written)
-    if not done:
-        return later
-    # A change that goes in two legs is told once, from where it began.
-    made = [change for change in earlier.changes if change.ref in done]
-    left, again = {change.ref for change in later.changes}, {step.changes for step in later.steps}
-    gone = [s for s in earlier.steps if not s.wait and done.issuperset(s.changes) and s.changes not in again]
-    told = {(row.pool, row.effect) for row in earlier.impact}
-    now_alike = sum(c.ref not in left and c.action in (Action.ADDED, Action.MODIFIED) for c in made)
-    return replace(
-        later,
-        changes=tuple(sorted((*made, *(c for c in later.changes if c.ref not in done)), key=lambda c: c.ref)),
-        unchanged=max(0, later.unchanged - now_alike),
-        impact=merged(
-            (*earlier.impact, *(row for row in later.impact if (row.pool, row.effect) not in told))
-        ),
-        steps=(*gone, *later.steps),
-        digest=later.digest if later.changes else earlier.digest,
-        written=tuple(dict.fromkeys((*earlier.written, *later.written))),
-    )
-
-
-def outcome(schedule: Schedule) -> tuple[Result, str]:
-    """How a pass ends once it has written what may go, and what for."""
-
-    def told(wait: Wait) -> str:
-        command = f"gitsync approve {schedule.standing.digest}"
-        ways = {"approval": command, "removals": command, "window": f"{command} --open-window"}
-        until = f" before {wait.until:%Y-%m-%d %H:%M} UTC" if wait.until else ""
-        return wait.reason + until + (f"; `{ways[wait.code]}` lets it go" if wait.code in ways else "")
-
-    failed = [seen for seen in schedule.progress if seen.phase.failed]
-    if failed and schedule.waves.rollout.stated:
-        pool = failed[0].pool
-        advice = f"commit a fix or a revert, or run gitsync dismiss {pool.short}"
-        advice = f"its fix waits: {told(schedule.fix_waits)}" if schedule.fix_waits else advice
-        return Result.HELD, f"{pool} is {failed[0].phase} ({failed[0].detail}); {advice}"
-    waits = [step.wait for step in schedule.steps if step.wait]
-    # The first thing in the way is what to tell of; waiting for a wave only follows from it.
-    if wait := min(waits, key=lambda w: (w.result is not Result.HELD, w.code == "wave"), default=None):
-        return wait.result, told(wait)
-    for ref, why in schedule.detours.items():
-        return Result.WAITING, f"{ref} {why}"
-    moving = {
-        seen.pool for seen in schedule.progress if seen.phase is not Phase.DONE and not seen.phase.failed
-    }
-    return Result.SYNCED, f"all is written; {counted(len(moving), 'pool')} not finished yet" if moving else ""
 
 
 def fleet_digest(own: Iterable[str | None]) -> str | None:
     digests = list(filter(None, own))
     return fingerprint(digests)[:12] if len(digests) > 1 else next(iter(digests), None)
+
+
+def skipped_clusters(drafts: Iterable[Draft]) -> set[str]:
+    return {name for draft in drafts for name in draft.live.control.skipped_clusters}
+
+
+def _checked(situation: Situation, others: Gate | None) -> Schedule:
+    """Edits that are harmless together may not be apart. If so, they go together."""
+    schedule = arrange(situation, others)
+    if not (pools := schedule.unguarded):
+        return schedule
+    hosted = any(pool.kind == "NodePool" for pool in pools)
+    groups = (group for group in situation.groups if not pools.isdisjoint(group.pools) or not hosted)
+    linked = [
+        ref for group in groups for ref in group.refs if hosted or ref.kind not in ("NodePool", "ConfigMap")
+    ]
+    together = Situation(situation.draft, linked)
+    together.fleet_digest = situation.fleet_digest
+    return arrange(together, others)
+
+
+def _own_gate(situation: Situation) -> Gate:
+    request = situation.draft.request
+    if situation.draft.failed:
+        return unknown_gate(request, "has errors", stuck=True)
+    if situation.wrong_cluster and not situation.approval.approval:
+        return unknown_gate(request, f"has the record of cluster {situation.record.cluster}", stuck=True)
+    gate = arrange(situation).gate
+    # Which clusters may begin is decided in turn, below.
+    gate.rolling = {key: stuck for key, stuck in gate.rolling.items() if key[0] in situation.rolling_waves}
+    return gate
+
+
+def schedules(drafts: Sequence[Draft], elsewhere: Mapping[str, Gate]) -> tuple[list[Schedule], Gate]:
+    """Each cluster's schedule, and what the whole fleet holds back.
+
+    `elsewhere` has the gates of the clusters that have no draft.
+    """
+    situations = [Situation(draft) for draft in drafts]
+    whole = fleet_digest(situation.request.digest for situation in situations)
+    for situation in situations:
+        situation.fleet_digest = whole
+    if len(drafts) + len(elsewhere) == 1:
+        found = [_checked(situation, None) for situation in situations]
+        return found, joined(schedule.gate for schedule in found)
+    skipped = skipped_clusters(drafts)
+    gates = [gate for name, gate in elsewhere.items() if name not in skipped]
+    gates += [_own_gate(each) for each in situations if not (each.name in skipped and each.draft.failed)]
+    fleet, found = joined(gates), []
+    for situation in situations:
+        found.append(_checked(situation, fleet))
+        fleet.rolling |= found[-1].gate.rolling
+    return found, fleet
+
+
+def wave_warnings(requests: Collection[Request], drafts: Sequence[Draft]) -> Iterator[Finding]:
+    """The waves that select nothing. `requests` are those of the whole fleet."""
+    if not requests or not (rollout := next(iter(requests)).config.rollout).waves:
+        return
+    states = {draft.request.cluster.name: draft.transition.after for draft in drafts if draft.live.read}
+    known, complete = [], True
+    for request in requests:
+        waves, state = Waves(request.config, request.cluster), states.get(request.cluster.name)
+        pools = {ref: each.manifest for ref, each in request.desired.objects.items() if ref.kind in POOLS}
+        pools |= {ref: pool for kind in POOLS for ref, pool in state.all(kind).items()} if state else {}
+        known += [waves.labels(), *(waves.labels(ref, pool) for ref, pool in pools.items())]
+        complete = complete and state is not None and state.unknown.keys().isdisjoint(POOLS)
+    strict = next(iter(requests)).strict
+    for finding in empty_waves(rollout, known, complete=complete):
+        yield replace(finding, severity=Severity.ERROR) if strict else finding

@@ -1,7 +1,7 @@
-"""Groups the edits that have to move together, and puts each group in its wave."""
+"""Groups the edits that have to move together, and gives each group its impact and its wave."""
 
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -10,24 +10,31 @@ from gitsync.diff.edit import Edit
 from gitsync.diff.removals import referrers
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Ref
-from gitsync.model.plan import Action
+from gitsync.model.plan import Action, Impact
 from gitsync.model.words import listed
+from gitsync.nodes.impact import disrupted, merged
 from gitsync.rollout.waves import Waves
 
 
-@dataclass(frozen=True)
-class Unit:
-    """`needs` are edits of other units that have to be carried out first."""
+@dataclass(frozen=True, eq=False)
+class ChangeGroup:
+    """Edits that reach the same nodes, or depend on each other. They go, or wait, as one."""
 
     edits: tuple[Edit, ...]
-    wave: int
-    needs: frozenset[Ref]
+    impact: tuple[Impact, ...]
+    pools: frozenset[Ref]  # those that it hits, or whose lists it has a part in
+    wave: int = 0
+    needs: frozenset[Ref] = frozenset()  # the edits of other groups that have to be written first
 
     @cached_property
     def refs(self) -> tuple[Ref, ...]:
         return tuple(edit.ref for edit in self.edits)
 
-    @property
+    @cached_property
+    def disrupted(self) -> dict[Ref, int | None]:
+        return disrupted(self.impact)
+
+    @cached_property
     def newly_named(self) -> list[Ref]:
         return [ref for edit in self.edits for ref in _newly_named(edit)]
 
@@ -52,55 +59,82 @@ def write_order(edit: Edit) -> tuple[bool, int, Ref]:
     return pruned, -edit.kind.stage if pruned else edit.kind.stage, edit.ref
 
 
-def _grouped(draft: Draft) -> list[list[Edit]]:
-    parents: dict[Hashable, Hashable] = {}
+def _linked(draft: Draft, links: Iterable[Collection[Ref]]) -> list[list[Edit]]:
+    parents: dict[Ref, Ref] = {}
 
-    def root(item: Hashable) -> Hashable:
-        while parents.setdefault(item, item) != item:
-            parents[item] = parents[parents[item]]
-            item = parents[item]
-        return item
+    def root(ref: Ref) -> Ref:
+        while parents.setdefault(ref, ref) != ref:
+            parents[ref] = parents[parents[ref]]
+            ref = parents[ref]
+        return ref
 
-    for link in draft.assessment.links:
-        for one, other in pairwise(link - draft.assessment.loose):
+    for link in links:
+        for one, other in pairwise(ref for ref in link if ref not in draft.assessment.loose):
             parents[root(other)] = root(one)
-    groups: dict[Hashable, list[Edit]] = {}
+    groups: dict[Ref, list[Edit]] = {}
     for edit in sorted(draft.edits.values(), key=write_order):
         groups.setdefault(root(edit.ref), []).append(edit)
     return list(groups.values())
 
 
-def _pool_waves(edit: Edit, draft: Draft, waves: Waves) -> list[int]:
-    pools = [edit.ref] if edit.ref.kind == "NodePool" else draft.state.derived(referrers).get(edit.ref, [])
-    return [waves.of(draft.state.get(pool)) for pool in pools]
+def _shares(draft: Draft, members: list[list[Edit]]) -> list[list[Impact]]:
+    """Each row of the plan's impact goes to the group of its causes, so none is worked out twice."""
+    place = {edit.ref: index for index, edits in enumerate(members) for edit in edits}
+    found: list[list[Impact]] = [[] for _ in members]
+    for row in draft.assessment.rows:
+        causes = [ref for ref in row.causes if ref not in draft.assessment.loose] or row.causes
+        for index in {place[ref] for ref in causes if ref in place}:
+            found[index].append(row)
+    return found
 
 
-def _wave(edits: list[Edit], draft: Draft, waves: Waves) -> int:
-    """With the last pool that it touches now; if there is none, with the first that is going to need it."""
-    now = [wave for edit in edits for wave in _pool_waves(edit, draft, waves)]
-    later = (pool for edit in edits for pool in draft.transition.after.derived(referrers).get(edit.ref, ()))
+def _pools_of(ref: Ref, draft: Draft) -> list[Ref]:
     return (
-        max(now) if now else min((waves.of(draft.state.get(pool)) for pool in later), default=waves.of(None))
+        [ref]
+        if ref.kind in ("NodePool", "MachineConfigPool")
+        else draft.state.derived(referrers).get(ref, [])
     )
 
 
-def units_of(draft: Draft, waves: Waves) -> list[Unit]:
+def _wave(group: ChangeGroup, draft: Draft, waves: Waves) -> int:
+    """That of the last pool that it reaches. If it reaches none yet, that of the first one to need it."""
+    after = draft.transition.after
+    if group.pools:
+        return max(waves.of(pool, after.get(pool)) for pool in group.pools)
+    later = (pool for ref in group.refs for pool in after.derived(referrers).get(ref, ()))
+    return min((waves.of(pool, after.get(pool)) for pool in later), default=waves.of())
+
+
+def groups_of(draft: Draft, waves: Waves, also_linked: Collection[Ref] = ()) -> list[ChangeGroup]:
     """In the order in which they may go."""
-    units = []
-    for edits in _grouped(draft):
+    members, groups = _linked(draft, (*draft.assessment.links, also_linked)), []
+    for edits, rows in zip(members, _shares(draft, members), strict=True):
+        pools = {
+            *(row.pool for row in rows),
+            *(pool for edit in edits for pool in _pools_of(edit.ref, draft)),
+        }
         needs = {ref for edit in edits for ref in prerequisites(edit, draft)} - {edit.ref for edit in edits}
-        units.append(Unit(tuple(edits), _wave(edits, draft, waves), frozenset(needs)))
-    # A prune follows the unit that frees it, which may go with a later wave than its pool's.
-    wave_of = {ref: unit.wave for unit in units for ref in unit.refs}
-    units = [Unit(u.edits, max([u.wave, *(wave_of[ref] for ref in u.needs)]), u.needs) for u in units]
-    return sorted(units, key=lambda unit: (unit.wave, write_order(unit.edits[-1])))
+        group = ChangeGroup(tuple(edits), merged(rows), frozenset(pools), needs=frozenset(needs))
+        groups.append(replace(group, wave=_wave(group, draft, waves)) if waves.rollout.waves else group)
+    # A prune follows the group that frees it, which may go with a later wave than its pool's.
+    wave_of = {ref: group.wave for group in groups for ref in group.refs}
+    groups = [
+        replace(g, wave=max(g.wave, *map(wave_of.__getitem__, g.needs))) if g.needs else g for g in groups
+    ]
+    return sorted(groups, key=lambda group: (group.wave, write_order(group.edits[-1])))
 
 
-def spanning(draft: Draft, waves: Waves) -> Iterator[Finding]:
-    for ref, edit in draft.edits.items():
-        spanned = sorted(set(_pool_waves(edit, draft, waves)))
+def shared_across_waves(draft: Draft, waves: Waves) -> Iterator[Finding]:
+    reached: dict[Ref, set[Ref]] = {}
+    for row in draft.assessment.rows if waves.rollout.waves else ():
+        for ref in row.causes if row.pool.kind != "NodePool" else ():
+            reached.setdefault(ref, set()).add(row.pool)
+    for ref, edit in draft.edits.items() if waves.rollout.waves else ():
+        pools = reached.get(ref) or _pools_of(ref, draft)
+        spanned = sorted({waves.of(pool, draft.transition.after.get(pool)) for pool in pools})
         if len(spanned) > 1 and edit.manifest is not None:
             names = [waves[index].name for index in spanned]
             cause = f"pools of waves {listed(names)} share it, so all of them change with {names[-1]}"
             fix = "move the tuning to the library folder, or give each wave a ConfigMap of its own"
+            fix = fix if ref.kind == "ConfigMap" else "give each pool an object of its own"
             yield draft.request.desired.objects[ref].warning("shared-across-waves", cause, fix)

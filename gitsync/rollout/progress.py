@@ -1,18 +1,18 @@
 """Judges the rollouts that the record lists, by the cluster's status and the clock."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from gitsync.model.control import Control, ControlCommand
 from gitsync.model.durations import format_duration
-from gitsync.model.objects import Ref
-from gitsync.model.plan import Impact, Phase, Progress
-from gitsync.model.record import Control, ControlCommand, TrackedRollout
+from gitsync.model.plan import Effect, Phase, Progress
+from gitsync.model.tracking import TrackedRollout
 from gitsync.nodes import health
-from gitsync.nodes.impact import Assessment, disrupted
-from gitsync.nodes.seen import State
+from gitsync.nodes.awaited import missing
+from gitsync.nodes.observation import Health, Observation
+from gitsync.nodes.pause import paused_by
 from gitsync.nodes.state import ClusterState
-from gitsync.rollout.groups import Unit
 from gitsync.rollout.waves import Waves
 
 _TIMEOUT, _TIMEOUT_PER_NODE = timedelta(hours=1), timedelta(minutes=15)
@@ -20,155 +20,213 @@ _TIMEOUT, _TIMEOUT_PER_NODE = timedelta(hours=1), timedelta(minutes=15)
 _KEPT = timedelta(hours=24)
 
 
-def with_limits(watch: TrackedRollout, waves: Waves, world: ClusterState) -> TrackedRollout:
-    """The watch under today's gitsync.yaml."""
-    wave = waves[waves.named(watch.wave, world.get(watch.pool))]
-    timeout = wave.timeout or _TIMEOUT + _TIMEOUT_PER_NODE * (watch.count or 0)
+@dataclass(frozen=True)
+class Judged:
+    """A rollout, brought up to date, and what it comes to."""
+
+    rollout: TrackedRollout
+    phase: Phase
+    detail: str
+    times_out: datetime | None = None
+    may_unpause: bool = False
+    to_blame: bool = False  # it has failed in a way that points at the change
+    dismissed: bool = False
+
+    @property
+    def progress(self) -> Progress:
+        rollout = self.rollout
+        return Progress(
+            pool=rollout.pool,
+            wave=rollout.wave,
+            effect=rollout.effect,
+            phase=self.phase,
+            detail=self.detail,
+            count=rollout.count,
+            since=rollout.written,
+            verified=rollout.verified and self.phase in (Phase.SOAKING, Phase.DONE),
+            times_out=self.times_out,
+            paused=rollout.paused,
+            surprise=bool(rollout.surprise) and not self.dismissed,
+        )
+
+    @property
+    def needs_person(self) -> bool:
+        return self.phase.failed or (bool(self.rollout.surprise) and not self.dismissed)
+
+    @property
+    def is_over(self) -> bool:
+        """Whether later waves need not wait for it."""
+        return self.phase is Phase.DONE and not self.needs_person
+
+
+def default_timeout(count: int | None) -> timedelta:
+    return _TIMEOUT + _TIMEOUT_PER_NODE * (count or 0)
+
+
+def wave_of(rollout: TrackedRollout, waves: Waves, state: ClusterState) -> int:
+    return waves.named(rollout.wave, rollout.pool, state.get(rollout.pool))
+
+
+def with_limits(rollout: TrackedRollout, waves: Waves, state: ClusterState) -> TrackedRollout:
+    """The rollout under today's gitsync.yaml."""
+    wave = waves[wave_of(rollout, waves, state)]
     return replace(
-        watch,
+        rollout,
         wave=wave.name,
         start_timeout=waves.rollout.start_timeout.total_seconds(),
-        timeout=timeout.total_seconds(),
+        timeout=(wave.timeout or default_timeout(rollout.count)).total_seconds(),
         soak=wave.soak.total_seconds(),
     )
 
 
-def judge(
-    watches: Iterable[TrackedRollout], world: ClusterState, control: Control, now: datetime
-) -> list[tuple[TrackedRollout, Progress]]:
-    """Each watch that is still of interest, brought up to date."""
-    judged = []
-    for watch in watches:
-        watch, phase, detail = _judge(watch, world, control, now)
-        if phase is not Phase.DONE or now - (watch.finished or now) < _KEPT:
-            judged.append(
-                (
-                    watch,
-                    Progress(watch.pool, watch.wave, watch.effect, phase, detail, watch.count, watch.written),
-                )
-            )
-    return judged
-
-
-def dismissal(watch: TrackedRollout, control: Control) -> ControlCommand | None:
+def dismissal(rollout: TrackedRollout, control: Control) -> ControlCommand | None:
     """An order is for one rollout, and says nothing of the pool's next."""
-    order = control.dismissed.get(watch.pool.short)
-    return order if order and order.time >= watch.written else None
+    order = control.dismissed.get(rollout.pool.short)
+    return order if order and order.time >= rollout.written else None
+
+
+def judge(rollouts: Iterable[TrackedRollout], state: ClusterState, control: Control) -> list[Judged]:
+    """Each rollout that is still of interest."""
+    found = (_judge(_refreshed(rollout, state), state, control) for rollout in rollouts)
+    return [
+        each
+        for each in found
+        if not each.is_over
+        or each.rollout.paused
+        or state.time - (each.rollout.finished or state.time) < _KEPT
+    ]
+
+
+def unpaused(rollout: TrackedRollout, now: datetime) -> TrackedRollout:
+    """The nodes begin only now, and so do the timeouts."""
+    sure = tuple(each for each in rollout.awaited if each.sure)
+    return replace(rollout, paused=False, partial=False, started=now, awaited=sure)
+
+
+def _refreshed(rollout: TrackedRollout, state: ClusterState) -> TrackedRollout:
+    pool = rollout.pool
+    if rollout.paused and pool.kind not in state.unknown and not paused_by(pool, state.get(pool), state.time):
+        rollout = unpaused(rollout, state.time)
+    if rollout.verdict:
+        return rollout
+    if not rollout.begun and health.POOLS[pool.kind].has_begun(rollout, state):
+        rollout = replace(rollout, begun=True)
+    lack = missing(rollout, state)
+    return (
+        replace(rollout, stale=health.marker(pool, state))
+        if lack and lack.health is Health.NOT_BEGUN
+        else rollout
+    )
 
 
 def _span(seconds: float) -> str:
     return format_duration(timedelta(seconds=seconds))
 
 
-def _judge(
-    watch: TrackedRollout, world: ClusterState, control: Control, now: datetime
-) -> tuple[TrackedRollout, Phase, str]:
-    if order := dismissal(watch, control):
+def _after(rollout: TrackedRollout, seconds: float) -> datetime:
+    return (rollout.started or rollout.written) + timedelta(seconds=seconds)
+
+
+def _pending(rollout: TrackedRollout, detail: str) -> Judged:
+    return Judged(rollout, Phase.PENDING, detail, _after(rollout, rollout.start_timeout))
+
+
+def _judge(rollout: TrackedRollout, state: ClusterState, control: Control) -> Judged:
+    if order := dismissal(rollout, control):
         verdict = f"dismissed by {order.by}"
-        return replace(watch, finished=order.time, verdict=verdict), Phase.DONE, verdict
-    state, detail = health.observe(watch, world)
-    age = (now - watch.written).total_seconds()
-    if state is State.DEGRADED:
-        if detail == watch.baseline.get("failure") and age < watch.start_timeout and not watch.verdict:
-            return watch, Phase.PENDING, f"still as before the write: {detail}"
-        return replace(watch, finished=None, verdict=""), Phase.DEGRADED, detail
-    if watch.verdict:
-        return watch, Phase.DONE, watch.verdict
-    if state is State.NOT_BEGUN:
-        if age < watch.start_timeout:
-            return watch, Phase.PENDING, detail
-        detail = f"no rollout began within the start timeout of {_span(watch.start_timeout)}"
-        if watch.certain:
-            return watch, Phase.TIMED_OUT, detail
-    elif state is State.DONE and age < watch.start_timeout and _overtook(watch, world):
-        return (
-            watch,
-            Phase.PENDING,
-            f"{detail}, but that may be an earlier change's; the start timeout decides",
+        rollout = replace(rollout, finished=rollout.finished or order.time, verdict=verdict)
+        return Judged(rollout, Phase.DONE, verdict, may_unpause=True, dismissed=True)
+    early = state.time < _after(rollout, rollout.start_timeout)
+    if rollout.paused:
+        return _while_paused(rollout, state, early=early)
+    seen = health.trouble(rollout, state) if rollout.verdict else health.observe(rollout, state)
+    if seen and seen.health is Health.DEGRADED:
+        return _degraded(rollout, seen.detail, early=early)
+    if rollout.verdict or seen is None:
+        return _after_the_end(rollout, seen, state)
+    if seen.health in (Health.NOT_BEGUN, Health.DOUBTFUL) and early:
+        return _pending(replace(rollout, finished=None), seen.detail)
+    if seen.health is Health.NOT_BEGUN:
+        limit = f"within the start timeout of {_span(rollout.start_timeout)}"
+        lack = missing(rollout, state)
+        sure = lack is not None and lack.health is Health.NOT_BEGUN
+        if rollout.certain or rollout.begun:
+            what = "not all was rendered" if rollout.begun else "no rollout began"
+            detail = f"{what} {limit}: {(lack or seen).detail}"
+            return Judged(rollout, Phase.TIMED_OUT, detail, to_blame=sure or not rollout.begun)
+        seen = seen._replace(detail=f"no rollout began {limit}")
+    if seen.health in (Health.ROLLING, Health.UNKNOWN):
+        return _under_way(replace(rollout, finished=None), seen, state.time)
+    return _soak(rollout, seen, state.time)
+
+
+def _degraded(rollout: TrackedRollout, detail: str, *, early: bool) -> Judged:
+    as_before = detail == rollout.baseline.failure
+    if as_before and early and not rollout.verdict:
+        return _pending(rollout, f"still as before the write: {detail}")
+    return Judged(replace(rollout, finished=None, verdict=""), Phase.DEGRADED, detail, to_blame=not as_before)
+
+
+def _while_paused(rollout: TrackedRollout, state: ClusterState, *, early: bool) -> Judged:
+    """A pool that gitsync has paused stays so until all is rendered, and a fix then costs no reboot."""
+    if not rollout.causes:
+        return Judged(
+            rollout, Phase.TIMED_OUT, "gitsync paused it, and has lost the record of what it waits for"
         )
-    elif state is State.ROLLING:
-        begun = watch.begun or health.has_begun(watch, world)
-        watch = replace(watch, begun=begun, finished=None)
-        if age >= watch.timeout + watch.soak:
-            return (
-                watch,
-                Phase.TIMED_OUT,
-                f"not finished within the timeout of {_span(watch.timeout)}: {detail}",
-            )
-        return watch, Phase.ROLLING, detail
-    return _soak(watch, state, detail, now)
+    if rollout.partial:
+        seen: Observation | None = Observation(
+            Health.NOT_BEGUN, "the rest of the change has yet to be written"
+        )
+    else:
+        seen = health.trouble(rollout, state)
+    if seen and seen.health is Health.DEGRADED:
+        if seen.detail != rollout.baseline.failure or not health.ends_only_by_rolling(seen.detail):
+            return _degraded(rollout, seen.detail, early=early)
+        seen = None
+    seen = seen or health.unrendered(rollout, state)
+    if seen and early:
+        return _pending(rollout, f"paused: {seen.detail}")
+    needed = seen and (rollout.certain or rollout.begun or rollout.partial or seen.health is Health.UNKNOWN)
+    if seen and needed and seen.health is not Health.DOUBTFUL:
+        detail = f"paused, and not rendered within {_span(rollout.start_timeout)}: {seen.detail}"
+        return Judged(rollout, Phase.TIMED_OUT, detail, to_blame=seen.health is not Health.UNKNOWN)
+    return Judged(rollout, Phase.PENDING, "paused: all is rendered", may_unpause=True)
 
 
-def _overtook(watch: TrackedRollout, world: ClusterState) -> bool:
-    """Whether the rollout that has ended may be one that was under way, or due, at the time of the write."""
-    doubtful = "due" in watch.baseline or ("busy" in watch.baseline and "failure" not in watch.baseline)
+def _under_way(rollout: TrackedRollout, seen: Observation, now: datetime) -> Judged:
+    if now < (limit := _after(rollout, rollout.timeout + rollout.soak)):
+        return Judged(rollout, Phase.ROLLING, seen.detail, limit)
+    detail = f"not finished within the timeout of {_span(rollout.timeout)}: {seen.detail}"
+    return Judged(rollout, Phase.TIMED_OUT, detail, to_blame=seen.health is Health.ROLLING)
+
+
+def _after_the_end(rollout: TrackedRollout, unknown: Observation | None, state: ClusterState) -> Judged:
+    """Nodes come and go, so a finished pool that is not well has the start timeout to recover."""
+    why = unknown.detail if unknown else health.POOLS[rollout.pool.kind].unwell(rollout, state)
+    if not why or rollout.effect is Effect.DEFERRED:
+        return Judged(replace(rollout, unwell=None), Phase.DONE, rollout.verdict)
+    since = rollout.unwell or state.time
+    limit, rollout = since + timedelta(seconds=rollout.start_timeout), replace(rollout, unwell=since)
+    detail = f"it had finished, but now: {why}"
     return (
-        watch.effect.disruptive and doubtful and health.marker(watch.pool, world) != watch.baseline["marker"]
+        Judged(rollout, Phase.ROLLING, detail, limit)
+        if state.time < limit
+        else Judged(rollout, Phase.DEGRADED, detail)
     )
 
 
-def _soak(
-    watch: TrackedRollout, state: State, detail: str, now: datetime
-) -> tuple[TrackedRollout, Phase, str]:
-    finished = watch.finished or (now if state is State.DONE or watch.begun else watch.written)
-    if state is State.UNSEEN:
+def _soak(rollout: TrackedRollout, seen: Observation, now: datetime) -> Judged:
+    ran = seen.health in (Health.DONE, Health.DOUBTFUL) or rollout.begun
+    finished, detail = rollout.finished or (now if ran else rollout.written), seen.detail
+    if seen.health is Health.UNSEEN:
         detail += (
-            f", so the soak of {_span(watch.soak)} decides" if watch.soak else ", and the wave has no soak"
+            f", so the soak of {_span(rollout.soak)} decides" if rollout.soak else ", and there is no soak"
         )
-    elif state is State.STANDING:
+    elif seen.health is Health.DOUBTFUL:
+        detail = f"the pool is at rest, and the start timeout is over; {detail}"
+    elif seen.health is Health.NOT_WAITED_FOR:
         detail += "; not waited for"
-    until = finished + timedelta(seconds=watch.soak)
-    if now < until:
-        return (
-            replace(watch, finished=finished),
-            Phase.SOAKING,
-            f"{detail}; soaking until {until:%H:%M:%S} UTC",
-        )
-    return replace(watch, finished=finished, verdict=detail), Phase.DONE, detail
-
-
-def watching(
-    watches: Iterable[TrackedRollout],
-    caused: Assessment,
-    reaching: Mapping[Ref, Sequence[Unit]],
-    waves: Waves,
-    world: ClusterState,
-    now: datetime,
-) -> tuple[TrackedRollout, ...]:
-    """`watches`, and one for each pool that a write hits. Without waves, only disruption is worth one."""
-    found = {(watch.pool, watch.effect.disruptive): watch for watch in watches}
-    rows: dict[tuple[Ref, bool], list[Impact]] = {}
-    for impact in caused.impact:
-        if impact.effect.disruptive or waves.rollout.waves:
-            rows.setdefault((impact.pool, impact.effect.disruptive), []).append(impact)
-    for key, own in rows.items():
-        pool, effect = key[0], own[0].effect
-        earlier = found[key] if key in found and not found[key].verdict else None
-        nodes = tuple(
-            sorted({*(earlier.nodes if earlier else ()), *(node for row in own for node in row.nodes)})
-        )
-        causes = tuple(
-            sorted({*(ref.kind for row in own for ref in row.causes), *(earlier.causes if earlier else ())})
-        )
-        count = len(nodes) or disrupted(own).get(pool, own[0].count)
-        # A revert that overtakes a rollout which never began leaves nothing to see.
-        certain = any(row.certain for row in own) and earlier is None
-        baseline = health.baseline(pool, effect, causes, nodes, world)
-        if earlier and not (earlier.begun or earlier.finished):
-            baseline["due"] = "true"
-        units = reaching.get(pool, ())
-        # A ConfigMap that the pool comes to name may have been written, to no effect, long before.
-        written = {ref for unit in units for ref in (*unit.refs, *unit.newly_named)}
-        written = {ref for ref in written if ref.kind != pool.kind or ref == pool}
-        objects = tuple(sorted({*written, *(earlier.objects if earlier else ())}))
-        # A fix that comes with a later wave must not open that wave before the pool has recovered.
-        indexes = [unit.wave for unit in units] + (
-            [waves.named(earlier.wave, world.get(pool))] if earlier else []
-        )
-        wave = waves[min(indexes)].name if indexes else ""
-        watch = TrackedRollout(pool, wave, effect, certain, count, nodes, causes, baseline, now, objects)
-        found[key] = with_limits(watch, waves, world)
-        # From now on, the pool's health speaks of this write and not of one that had finished.
-        if (other := (pool, not key[1])) in found and found[other].verdict:
-            del found[other]
-    return tuple(found.values())
+    rollout = replace(rollout, finished=finished, verified=seen.verified)
+    if now < (until := finished + timedelta(seconds=rollout.soak)):
+        return Judged(rollout, Phase.SOAKING, f"{detail}; soaking until {until:%H:%M:%S} UTC")
+    return Judged(replace(rollout, verdict=detail), Phase.DONE, detail)

@@ -1,213 +1,237 @@
-"""Decides which of a cluster's changes go now, and what the others wait for."""
+"""Puts each group of a cluster's changes before the guards, and lists the operations that may go now."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
-from gitsync.diff.draft import Draft
-from gitsync.diff.edit import Edit, written
-from gitsync.model.objects import Object, Ref
-from gitsync.model.plan import Impact, Phase, Progress, Result, Step, Wait
-from gitsync.model.record import TrackedRollout
-from gitsync.model.words import counted, listed
-from gitsync.nodes import health
-from gitsync.nodes.impact import assess, disrupted, exceeds
+from gitsync.diff.operation import Operation
+from gitsync.model.objects import Ref
+from gitsync.model.plan import Impact, Result, Step, Verb, Wait
+from gitsync.model.words import listed
+from gitsync.nodes.impact import Assessment, assess, disrupted, exceeds
 from gitsync.nodes.state import Transition
-from gitsync.rollout import progress, windows
-from gitsync.rollout.approval import Standing, standing_of
-from gitsync.rollout.conflicts import fight
-from gitsync.rollout.groups import Unit, units_of
-from gitsync.rollout.waves import Barrier, Gate, Waves
+from gitsync.rollout import guards, pauses
+from gitsync.rollout.gates import Barrier, Gate, first
+from gitsync.rollout.groups import ChangeGroup
+from gitsync.rollout.guards import Tally
+from gitsync.rollout.operations import operations_of, transition_of
+from gitsync.rollout.progress import Judged
+from gitsync.rollout.situation import Situation
+
+# A wait for one of these says that the group is next once the way is free, or that the whole plan stands.
+_BLOCKS_LATER_WAVES = ("removals", "prerequisite", "clusters", "unknown", "cluster")
+_UNPAUSE_GUARDS = ("suspension", "right-cluster", "waves", "window")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Schedule:
-    """`going` is what to write now. `gate` is what this cluster holds back, itself and others."""
+    """What the guards have made of one cluster's changes."""
 
-    waves: Waves
-    standing: Standing
-    watches: tuple[TrackedRollout, ...]
-    progress: tuple[Progress, ...]
-    gate: Gate = field(default_factory=Gate)
-    steps: list[Step] = field(default_factory=list)
-    going: list[Edit] = field(default_factory=list)
-    detours: dict[Ref, str] = field(default_factory=dict)  # objects that only get part of the way
-    reaching: dict[Ref, list[Unit]] = field(default_factory=dict)  # by pool: the units that go now
-    next_window: datetime | None = None
-    fix_waits: Wait | None = None  # what holds back a change to a pool that has failed
+    situation: Situation
+    waits: Mapping[ChangeGroup, Wait | None]  # every group, in order
+    unpauses: Mapping[Ref, Wait | None]  # the paused pools for which all is rendered
+    gate: Gate  # what this cluster holds back, in itself and in others
 
+    @cached_property
+    def ready(self) -> list[ChangeGroup]:
+        return [group for group, wait in self.waits.items() if wait is None]
 
-def next_step(edit: Edit) -> tuple[Edit, str | None]:
-    """The edit, or the part of it that can be written now, and why that is all."""
-    detour = edit.manifest and edit.live and edit.kind.detour(edit.manifest, edit.live)
-    if not detour:
-        return edit, None
-    manifest, why = detour
-    return replace(edit, manifest=manifest, after=written(edit.kind, edit.live, manifest, edit.schema)), why
+    @cached_property
+    def transition(self) -> Transition:
+        return transition_of(self.ready, self.situation)
 
+    @cached_property
+    def caused(self) -> Assessment:
+        """What the groups that go now do to nodes, without those that wait."""
+        draft = self.situation.draft
+        return draft.assessment if self.transition is draft.transition else assess(self.transition)
 
-class Scheduler:
-    """One cluster's units, and the rollouts that it has under way."""
+    @property
+    def unguarded(self) -> set[Ref]:
+        """The pools that the ready groups disrupt only because others wait, and that no guard was told of."""
+        told = {pool for group in self.ready for pool in group.disrupted}
+        return disrupted(self.caused.impact).keys() - told
 
-    def __init__(self, draft: Draft) -> None:
-        self.draft, self.now = draft, draft.live.time
-        self.rollout = draft.request.config.rollout
-        self.waves = Waves(self.rollout, draft.request.cluster)
-        self.units = units_of(draft, self.waves)
-        recorded = draft.live.record.watches if draft.live.record else ()
-        current = (progress.with_limits(watch, self.waves, draft.state) for watch in recorded)
-        self.judged = progress.judge(current, draft.state, draft.live.control, self.now)
-        self.unfinished = [watch for watch, seen in self.judged if seen.phase is not Phase.DONE]
-        self.stuck = {watch.pool: self._wave(watch) for watch, seen in self.judged if seen.phase.failed}
-        # Without a rollout section no guard looks at one unit's impact, so that work is saved.
-        self.alone = [self._impact(unit, {}) if self.rollout.stated else () for unit in self.units]
-        self.mending: dict[Ref, int] = {}
-        for unit, impact in zip(self.units, self.alone, strict=True):
-            for wave in sorted(self._mended(unit, impact), reverse=True):
-                # A fix takes along the new objects that it names.
-                new = (ref for ref in unit.needs if draft.edits[ref].live is None)
-                self.mending |= dict.fromkeys((*unit.refs, *new), wave)
-        risky = (unit for unit, impact in zip(self.units, self.alone, strict=True) if disrupted(impact))
-        self.standing = standing_of(draft, (edit for unit in risky for edit in unit.edits), self.stuck)
-        self.closed = not (windows.is_open(self.rollout.windows, self.now) or self.standing.opens_window)
-        self.opening = windows.next_opening(self.rollout.windows, self.now) if self.closed else None
+    @cached_property
+    def operations(self) -> tuple[Operation, ...]:
+        return operations_of(self.ready, self.situation, self.transition, self._after_the_changes())
 
-    def _wave(self, watch: TrackedRollout) -> int:
-        return self.waves.named(watch.wave, self.draft.state.get(watch.pool))
+    @cached_property
+    def trial(self) -> tuple[Operation, ...]:
+        """The operations if nothing waited, for a dry run of a whole commit."""
+        doubtful = ("unknown", "cluster", "rollback")
+        groups = [group for group, wait in self.waits.items() if not (wait and wait.code in doubtful)]
+        if groups == self.ready:
+            return self.operations
+        transition = transition_of(groups, self.situation)
+        return operations_of(groups, self.situation, transition, self._after_the_changes())
 
-    def _mended(self, unit: Unit, impact: tuple[Impact, ...]) -> list[int]:
-        """The stuck waves that a unit may be the fix for: its own, or one that its objects brought down."""
-        hit = {row.pool for row in impact}
-        watches = (watch for watch, seen in self.judged if seen.phase.failed and watch.pool in hit)
-        own = (w for w in watches if self._wave(w) == unit.wave or not set(w.objects).isdisjoint(unit.refs))
-        return [self._wave(watch) for watch in own] if self.stuck else []
-
-    def _impact(self, unit: Unit, done: dict[Ref, Object | None]) -> tuple[Impact, ...]:
-        needed = self.draft.part(ref for ref in unit.needs if ref not in done)
-        before = self.draft.state.edited(done).edited(needed) if done or needed else self.draft.state
-        return assess(Transition(before, self.draft.part(unit.refs))).impact
-
-    def _barrier(self, wave: int, state: str, *, stuck: bool) -> Barrier:
-        where = f" of cluster {self.waves.cluster.name}" if self.draft.request.config.clusters[1:] else ""
-        return Barrier(wave, f"wave {self.waves[wave].name}{where} {state}", stuck)
-
-    def arrange(self, others: Gate | None = None) -> Schedule:
-        """`others` is what the rest of the fleet holds back."""
-        result = Schedule(
-            self.waves,
-            self.standing,
-            tuple(w for w, _ in self.judged),
-            tuple(seen for _, seen in self.judged),
-        )
-        for watch, seen in self.judged:
-            if seen.phase is not Phase.DONE:
-                state = f"is not through: {seen.pool} is {seen.phase}"
-                result.gate.block(self._barrier(self._wave(watch), state, stuck=seen.phase.failed))
-        # A rollout that someone has given up on would take up the budget for ever.
-        orders = self.draft.live.control
-        dismissed = {watch.pool for watch, _ in self.judged if progress.dismissal(watch, orders)}
-        busy = {pool: n for pool, n in health.under_way(self.draft.state).items() if pool not in dismissed}
-        busy |= {w.pool: w.count for w in self.unfinished if w.effect.disruptive and w.finished is None}
-        done: dict[Ref, Object | None] = {}
-        gates = (result.gate, others or Gate())
-        for unit, impact in zip(self.units, self.alone, strict=True):
-            # Hosted pools stand alone. On shared nodes, what goes first changes what the next one does.
-            if (
-                self.rollout.stated
-                and done
-                and any(ref.kind not in ("NodePool", "ConfigMap") for ref in unit.refs)
-            ):
-                impact = self._impact(unit, done)
-            wait = self._wait(unit, impact, gates, busy, done)
-            self._note(result, unit, impact, wait, gates)
-            if wait is None:
-                done |= self.draft.part(unit.refs)
-                busy |= {pool: count for pool, count in disrupted(impact).items() if pool not in busy}
-            elif unit.refs[0] in self.mending:
-                result.fix_waits = result.fix_waits or wait
-        if not self.rollout.stated and any(step.wait or step.notes for step in result.steps):
-            # Now that there is a schedule to show, people want each step's impact after all.
-            pairs = zip(self.units, result.steps, strict=True)
-            result.steps = [replace(step, impact=self._impact(unit, {})) for unit, step in pairs]
-        return result
-
-    def _note(
-        self,
-        result: Schedule,
-        unit: Unit,
-        impact: tuple[Impact, ...],
-        wait: Wait | None,
-        gates: tuple[Gate, Gate],
-    ) -> None:
-        name, counts = self.waves[unit.wave].name, disrupted(impact)
-        legs = [next_step(edit) for edit in unit.edits]
-        notes = [f"{edit.ref} {why}" for edit, why in legs if why]
-        limit = self.rollout.max_disrupted_nodes
-        if limit is not None and exceeds(counts.values(), limit):
-            notes.append(
-                f"{listed(pool.short for pool in counts)} goes alone: it exceeds the budget of {limit}"
+    def _after_the_changes(self) -> Iterator[Operation]:
+        situation, going = self.situation, [pool for pool, wait in self.unpauses.items() if wait is None]
+        for each in (each for each in situation.judged if each.rollout.paused and each.rollout.pool in going):
+            pool = each.rollout.pool
+            closes = (
+                situation.window(situation.wave_of(each))[1] if _keeps_to_windows(each, situation) else None
             )
-        result.steps.append(Step(name, unit.refs, impact, wait, tuple(notes)))
-        if counts and self.closed:
-            result.next_window = self.opening
-        if wait is None:
-            result.going += [edit for edit, _ in legs]
-            result.detours |= {edit.ref: why for edit, why in legs if why}
-            for pool in {row.pool for row in impact}:
-                result.reaching.setdefault(pool, []).append(unit)
-            result.gate.block(self._barrier(unit.wave, "goes first", stuck=False))
-        else:
-            barrier = self._barrier(unit.wave, "has changes to make", stuck=wait.result is Result.HELD)
-            result.gate.delay(barrier, unit.files)
-            # Other shards see only this gate, so it also has to say what goes next once the way is free.
-            next_up = any(gate.blocking and gate.blocking.wave < unit.wave for gate in gates)
-            if wait.code in ("removals", "prerequisite") or (wait.code == "wave" and next_up):
-                result.gate.block(replace(barrier, stuck=False))
+            edit = pauses.PauseEdit(pool, situation.state.get(pool), None)
+            note = each.detail.removeprefix("paused: ")
+            yield Operation(Verb.UNPAUSE, edit, guards=_UNPAUSE_GUARDS, not_after=closes, note=note)
+        taken = {*going, *(pool for group in self.ready for pool in situation.to_pause(group))}
+        for edit, note in pauses.upkeep(situation.state, situation.draft.live.instance):
+            # A pause that ran out would start reboots, so it is renewed even under a suspension.
+            if edit.ref not in taken and (edit.note or not guards.suspension_of([edit.ref], situation)):
+                yield Operation(Verb.PAUSE if edit.note else Verb.UNPAUSE, edit, note=note)
 
-    def _wait(
-        self,
-        unit: Unit,
-        impact: tuple[Impact, ...],
-        gates: tuple[Gate, Gate],
-        busy: dict[Ref, int | None],
-        done: dict[Ref, Object | None],
-    ) -> Wait | None:
-        counts = disrupted(impact)
-        if self.standing.removals:
-            return Wait(Result.HELD, "removals", f"the plan needs approval: {self.standing.removals}")
-        for edit in unit.edits:
-            if why := fight(edit, self.draft.live):
-                return Wait(Result.HELD, "fight", f"{why}; stop it, then run gitsync resume")
-        if counts.keys() - self.stuck.keys() and self.standing.disruption:
-            return Wait(Result.HELD, "approval", f"the plan needs approval: {self.standing.disruption}")
-        if barrier := self._earlier(unit, impact, gates):
-            return Wait(Result.HELD if barrier.stuck else Result.WAITING, "wave", barrier.reason)
-        if missing := sorted(unit.needs - done.keys()):
-            return Wait(Result.WAITING, "referenced", f"{listed(missing)} must change first")
-        for edit in unit.edits:
-            if why := edit.kind.blocked_by(edit.manifest or {}, self.draft.state, self.unfinished):
-                failed = any(w.pool in self.stuck and edit.ref.kind in w.causes for w in self.unfinished)
-                return Wait(Result.HELD if failed else Result.WAITING, "prerequisite", why)
-        if counts and self.closed:
-            return Wait(Result.WAITING, "window", "no maintenance window is open", self.opening)
-        return self._over_budget(counts, busy)
+    @cached_property
+    def partial(self) -> dict[Ref, str]:
+        """The objects that get only part of the way now, each with the reason."""
+        return {ref: why for group in self.ready for ref, why in self.situation.leg(group).partial.items()}
 
-    def _earlier(self, unit: Unit, impact: tuple[Impact, ...], gates: tuple[Gate, Gate]) -> Barrier | None:
-        disruptive = any(row.effect.disruptive for row in impact)
-        found = [b for gate in gates if (b := gate.before(unit.wave, unit.files, disruptive=disruptive))]
-        # A fix or a revert can always enter the stuck wave, unless an earlier one is stuck too.
-        wave = self.mending.get(unit.refs[0])
-        if wave is not None and not any(gate.failed and gate.failed.wave < wave for gate in gates):
-            return None
-        return min(found, key=lambda barrier: (not barrier.stuck, barrier.wave), default=None)
+    @cached_property
+    def _pausable(self) -> dict[Ref, ChangeGroup]:
+        """The pools that gitsync pauses or holds paused, or would with rollout.oneReboot."""
+        situation, groups = self.situation, [group for group in self.waits if group.disrupted]
+        held = {pool: group for group in groups for pool in group.disrupted if pool in situation.paused}
+        found = (pauses.worth_pausing(group, situation.leg(group), situation.state) for group in groups)
+        return {pool: group for group, pools in zip(groups, found, strict=True) for pool in pools} | held
 
-    def _over_budget(self, counts: dict[Ref, int | None], busy: dict[Ref, int | None]) -> Wait | None:
-        limit = self.rollout.max_disrupted_nodes
-        others = {pool: count for pool, count in busy.items() if pool not in counts and count != 0}
-        if limit is None or not others or all(pool in busy or count == 0 for pool, count in counts.items()):
-            return None
-        if not exceeds([*counts.values(), *others.values()], limit):
-            return None
-        nodes = counted(sum(filter(None, others.values())), "node")
-        where = listed(pool.short for pool in others)
-        reason = f"maxDisruptedNodes is {limit}, and a rollout of {nodes} is under way in {where}"
-        return Wait(Result.HELD if others.keys() <= self.stuck.keys() else Result.WAITING, "budget", reason)
+    def as_paused(self, row: Impact) -> Impact:
+        """A row of impact, less the rounds that a pause saves."""
+        if not row.effect.disruptive or (group := self._pausable.get(row.pool)) is None:
+            return row
+        if not (self.situation.rollout.one_reboot or row.pool in self.situation.paused):
+            return replace(row, pausing_helps=True)
+        rounds = row.rounds - max(0, pauses.rounds_saved(row, self.situation.leg(group)))
+        notes = (*row.notes, "paused until the whole change is rendered")
+        return replace(row, rounds=rounds, rounds_reason=row.rounds_reason if rounds > 1 else "", notes=notes)
+
+    @property
+    def steps(self) -> Iterator[Step]:
+        situation, limit = self.situation, self.situation.rollout.max_disrupted_nodes
+        for group, wait in self.waits.items():
+            notes = [f"{ref} {why}" for ref, why in situation.leg(group).partial.items()]
+            if limit is not None and exceeds(group.disrupted.values(), limit):
+                pools = listed(pool.short for pool in group.disrupted)
+                notes.append(f"{pools} goes alone: it exceeds the budget of {limit}")
+            impact = tuple(map(self.as_paused, group.impact))
+            yield Step(situation.waves[group.wave].name, group.refs, impact, wait, tuple(notes))
+
+    @property
+    def next_window(self) -> datetime | None:
+        situation = self.situation
+        bound = {group.wave for group in self.waits if group.disrupted and situation.keeps_to_windows(group)}
+        waits = (*(guards.closed_window(wave, situation) for wave in bound), *self.unpauses.values())
+        return min((wait.until for wait in waits if wait and wait.until), default=None)
+
+
+def _barrier(situation: Situation, wave: int, state: str, *, stuck: bool) -> Barrier:
+    where = f" of cluster {situation.name}" if situation.waves.config.clusters[1:] else ""
+    return Barrier(wave, f"wave {situation.waves[wave].name}{where} {state}", stuck)
+
+
+def described(judged: Judged) -> str:
+    """What a wait for this rollout is for."""
+    rollout = judged.rollout
+    if rollout.surprise and not judged.phase.failed:
+        return f"{rollout.pool} rolled without a promise ({rollout.surprise})"
+    limit = f"; it times out at {judged.times_out:%Y-%m-%d %H:%M} UTC" if judged.times_out else ""
+    return f"{rollout.pool} is {judged.phase} ({judged.detail}{limit})"
+
+
+def _gate_of_rollouts(situation: Situation) -> Gate:
+    """What the cluster holds back before any of its changes is looked at."""
+    gate, head = Gate(), situation.draft.request.head or situation.draft.request.desired
+    for each in (each for each in situation.judged if not each.is_over):
+        wave = situation.wave_of(each)
+        gate.block(_barrier(situation, wave, f"has not finished: {described(each)}", stuck=each.needs_person))
+        if each.rollout.finished is None:
+            key = (wave, situation.name)
+            gate.rolling[key] = gate.rolling.get(key, False) or each.phase.failed
+        if each.to_blame and not each.rollout.surprise:
+            gate.to_blame.add((wave, each.rollout.revision))
+    for rollback in situation.rollbacks:
+        wave = min(situation.waves.named(rollback.wave, p, situation.state.get(p)) for p in rollback.pools)
+        barrier = _barrier(situation, wave, f"is rolled back to commit {rollback.to[:12]}", stuck=True)
+        gate.block(barrier)
+        files = (head.objects[ref].origin.file for ref in rollback.objects if ref in head.objects)
+        gate.rolled_back |= dict.fromkeys(files, barrier)
+    return gate
+
+
+def _busy(situation: Situation) -> dict[Ref, int | None]:
+    """A rollout that someone has given up on would take up the budget for ever."""
+
+    def dismissed(pool: Ref) -> bool:
+        order = situation.control.dismissed.get(pool.short)
+        return order is not None and order.time >= situation.in_the_way[pool.short]
+
+    ours = (each for each in situation.unfinished if each.effect.disruptive and each.finished is None)
+    others = {pool: count for pool, count in situation.others_rolling.items() if not dismissed(pool)}
+    return others | {rollout.pool: rollout.count for rollout in ours}
+
+
+def _note(group: ChangeGroup, wait: Wait | None, situation: Situation, tally: Tally) -> None:
+    if wait is None:
+        tally.done.update(ref for ref in group.refs if ref not in situation.leg(group).partial)
+        tally.busy |= {pool: count for pool, count in group.disrupted.items() if pool not in tally.busy}
+        if situation.rollout.waves:
+            tally.own.block(_barrier(situation, group.wave, "goes first", stuck=False))
+            tally.own.rolling |= {(group.wave, situation.name): False} if group.impact else {}
+        return
+    barrier = _barrier(situation, group.wave, "has changes to make", stuck=wait.result is not Result.WAITING)
+    tally.own.delay(barrier, group.files)
+    # Other shards see only this gate, so it also has to say what goes next once the way is free.
+    next_up = any(gate.blocking and gate.blocking.wave < group.wave for gate in (tally.own, tally.others))
+    if wait.code in _BLOCKS_LATER_WAVES or (wait.code == "wave" and next_up) or situation.control.suspended:
+        tally.own.block(replace(barrier, stuck=barrier.stuck and wait.code not in ("wave", "removals")))
+
+
+def _keeps_to_windows(judged: Judged, situation: Situation) -> bool:
+    pool = judged.rollout.pool
+    approval = situation.approval.for_pools([pool])
+    by_hand = any(pool in each.pools and not each.automatic for each in situation.rollbacks)
+    return not (by_hand or (approval and (approval.open_window or approval.now)))
+
+
+def _unpause_wait(judged: Judged, situation: Situation, tally: Tally) -> Wait | None:
+    """The unpause starts the reboots."""
+    pool, wave = judged.rollout.pool, situation.wave_of(judged)
+    if wait := guards.suspension_of([pool], situation):
+        return wait
+    if situation.wrong_cluster:
+        return Wait(Result.HELD, "cluster", f"the plan needs approval: {situation.wrong_cluster}")
+    approval = situation.approval.for_pools([pool])
+    exempt = (
+        judged.dismissed or (approval and approval.now) or any(pool in r.pools for r in situation.rollbacks)
+    )
+    if (failed := first((tally.own.failed, tally.others.failed))) and failed.wave < wave and not exempt:
+        return Wait(Result.HELD, "wave", failed.reason)
+    return guards.closed_window(wave, situation) if _keeps_to_windows(judged, situation) else None
+
+
+def _is_complete(judged: Judged, waits: Mapping[ChangeGroup, Wait | None]) -> bool:
+    """Whether no more is about to be written to a paused pool. What waits for it is not waited for."""
+    pool, objects = judged.rollout.pool, set(judged.rollout.objects)
+    return not any(
+        wait is None
+        or (not judged.dismissed and wait.code not in ("wave", "budget") and objects & {*group.refs})
+        for group, wait in waits.items()
+        if pool in group.pools
+    )
+
+
+def arrange(situation: Situation, others: Gate | None = None) -> Schedule:
+    """`others` is what the rest of the fleet holds back."""
+    tally = Tally(_gate_of_rollouts(situation), others or Gate(), _busy(situation))
+    waits: dict[ChangeGroup, Wait | None] = {}
+    for group in situation.groups:
+        waits[group] = guards.first_wait(group, situation, tally)
+        _note(group, waits[group], situation, tally)
+    rendered = (each for each in situation.judged if each.rollout.paused and each.may_unpause)
+    unpauses = {
+        each.rollout.pool: _unpause_wait(each, situation, tally)
+        for each in rendered
+        if each.rollout.pool in situation.paused and _is_complete(each, waits)
+    }
+    return Schedule(situation, waits, unpauses, tally.own)

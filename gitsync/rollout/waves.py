@@ -1,104 +1,99 @@
-"""Which wave a pool or a cluster is in, and how unfinished waves hold back later ones."""
+"""Which wave a pool or a cluster is in."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 from gitsync.model import selectors
-from gitsync.model.config import ClusterConfig, Rollout, Wave
+from gitsync.model.config import CONFIG_FILE, ClusterConfig, Config, Rollout, Wave, Window
 from gitsync.model.desired import DesiredState
-from gitsync.model.objects import Object, labels
+from gitsync.model.findings import Finding, Severity, closest
+from gitsync.model.objects import Object, Ref, dig, labels, mapping, mappings
 
+CLUSTER_LABEL, HOSTED_CLUSTER_LABEL, POOL_LABEL = "gitsync/cluster", "gitsync/hosted-cluster", "gitsync/pool"
 _REST = "(rest)"
 
 
 @dataclass(frozen=True)
 class Waves:
-    """The configured waves, and a last one for what none of them selects."""
+    """The configured waves as one cluster sees them, and a last one for what none of them selects."""
 
-    rollout: Rollout
+    config: Config
     cluster: ClusterConfig
+
+    @property
+    def rollout(self) -> Rollout:
+        return self.config.rollout
 
     def __getitem__(self, index: int) -> Wave:
         stated = self.rollout.waves
         return stated[index] if index < len(stated) else Wave(_REST if stated else "")
 
-    def of(self, pool: Object | None) -> int:
-        """A NodePool's labels lie over its cluster's. Anything else has only the cluster's."""
-        given = {**self.cluster.labels, **labels(pool)}
+    def windows(self, index: int) -> tuple[Window, ...]:
+        own = self[index].windows
+        return self.rollout.windows if own is None else own
+
+    def labels(self, ref: Ref | None = None, pool: Object | None = None) -> dict[str, str]:
+        """A pool's labels lie over its cluster's, and the built-in ones over both."""
+        given = {**self.cluster.labels, **labels(pool), CLUSTER_LABEL: self.cluster.name}
+        given |= {POOL_LABEL: ref.name} if ref else {}
+        return given | ({HOSTED_CLUSTER_LABEL: name} if (name := dig(pool, "spec", "clusterName")) else {})
+
+    def of(self, ref: Ref | None = None, pool: Object | None = None) -> int:
+        """The wave of a pool, or without one that of the cluster."""
         stated = self.rollout.waves
+        given = self.labels(ref, pool) if stated else {}
         return next(
             (n for n, wave in enumerate(stated) if selectors.selects(wave.selector, given)), len(stated)
         )
 
-    def named(self, name: str, pool: Object | None) -> int:
-        return next((n for n, wave in enumerate(self.rollout.waves) if wave.name == name), self.of(pool))
+    def named(self, name: str, ref: Ref | None = None, pool: Object | None = None) -> int:
+        """The wave of this name; if it has been renamed since, the one that the pool is in now."""
+        names = [wave.name for wave in self.rollout.waves] + [_REST]
+        return names.index(name) if name in names else self.of(ref, pool)
 
     def earliest(self, desired: DesiredState) -> int:
         """The first wave that a cluster which cannot be read may have a part in.
 
-        Its NodePools may have any label that the cluster itself does not set.
+        A NodePool may have any label that its cluster does not set. A MachineConfigPool is taken to have none
+        of those by which gitsync.yaml tells clusters apart.
         """
-        own = self.of(None)
-        if any(ref.kind in ("NodePool", "ConfigMap") for ref in desired.objects):
-            for index, wave in enumerate(self.rollout.waves[:own]):
-                if selectors.selects(
-                    selectors.about(wave.selector, self.cluster.labels), self.cluster.labels
-                ):
-                    return index
-        return own
+        known = self.labels()
+        hosted = any(ref.kind in ("NodePool", "ConfigMap") for ref in desired.objects)
+        absent = (
+            () if hosted else (HOSTED_CLUSTER_LABEL, *(k for c in self.config.clusters for k in c.labels))
+        )
+        decided = {**dict.fromkeys(absent), **known}
+        possible = (
+            index
+            for index, wave in enumerate(self.rollout.waves)
+            if selectors.selects(selectors.about(wave.selector, decided), known)
+        )
+        return next(possible, len(self.rollout.waves))
 
 
-@dataclass(frozen=True)
-class Barrier:
-    """A wave that is not through. `stuck`: it will not get through without a person."""
-
-    wave: int
-    reason: str
-    stuck: bool = False
+def _terms(selector: Object | None) -> Iterator[str]:
+    yield from (f"{key}: {value}" for key, value in mapping(selector, "matchLabels").items())
+    for term in mappings(selector, "matchExpressions"):
+        values = term.get("values") or () if term.get("operator") == "In" else ()
+        yield from (f"{term.get('key')}: {value}" for value in values)
 
 
-def _first(barriers: Iterable[Barrier | None]) -> Barrier | None:
-    return min(filter(None, barriers), key=lambda barrier: (barrier.wave, not barrier.stuck), default=None)
+def _near_miss(selector: Object | None, known: Iterable[Mapping[str, str]]) -> str | None:
+    pairs = {(key, value) for given in known for key, value in given.items()}
+    for key, _, value in (term.partition(": ") for term in _terms(selector)):
+        if (key, value) not in pairs:
+            likely_key = closest(key, {each for each, _ in pairs})
+            if likely_key and (likely := closest(value, {v for k, v in pairs if k == likely_key})):
+                return f"{likely_key}: {likely}"
+    return None
 
 
-@dataclass
-class Gate:
-    """`blocking` holds back everything in later waves.
-
-    A change that only waits for a window, the budget or an approval holds back less: later disruptive
-    changes (`unfinished`), and later changes from the same file (`by_file`). So an unrelated fix goes out.
-    """
-
-    blocking: Barrier | None = None
-    unfinished: Barrier | None = None
-    by_file: dict[str, Barrier] = field(default_factory=dict)
-    failed: Barrier | None = None  # the only thing that holds back even a fix
-
-    def block(self, barrier: Barrier | None) -> None:
-        self.blocking = _first((self.blocking, barrier))
-        self.failed = _first((self.failed, barrier if barrier and barrier.stuck else None))
-        self.delay(barrier)
-
-    def delay(self, barrier: Barrier | None, files: Iterable[str] = ()) -> None:
-        self.unfinished = _first((self.unfinished, barrier))
-        for file in files if barrier else ():
-            self.by_file[file] = _first((self.by_file.get(file), barrier)) or self.by_file[file]
-
-    def absorb(self, other: "Gate") -> None:
-        self.block(other.blocking)
-        self.block(other.failed)
-        self.delay(other.unfinished)
-        for file, barrier in other.by_file.items():
-            self.delay(barrier, [file])
-
-    def before(self, wave: int, files: Iterable[str], *, disruptive: bool) -> Barrier | None:
-        """What a change of this wave has to wait for."""
-        barriers = (self.blocking, self.unfinished if disruptive else None, *map(self.by_file.get, files))
-        return _first(barrier for barrier in barriers if barrier and barrier.wave < wave)
-
-
-def joined(gates: Mapping[str, Gate]) -> Gate:
-    result = Gate()
-    for gate in gates.values():
-        result.absorb(gate)
-    return result
+def empty_waves(rollout: Rollout, known: list[dict[str, str]], *, complete: bool) -> Iterator[Finding]:
+    """`known` are the labels of clusters and pools. With `complete`, no other pool exists."""
+    for wave in rollout.waves:
+        if not any(selectors.selects(wave.selector, given) for given in known):
+            slip = _near_miss(wave.selector, known)
+            if slip or complete:
+                cause = f"the selector of wave {wave.name} matches nothing, so no change stops there"
+                fix = f"did you mean {slip!r}?" if slip else f"label a pool, or select it by {POOL_LABEL}"
+                yield Finding(Severity.WARNING, "empty-wave", cause, fix, CONFIG_FILE, wave.line)

@@ -31,16 +31,24 @@ def is_open(windows: Sequence[Window], now: datetime) -> bool:
     return not windows or any(_contains(window, now) for window in windows)
 
 
-def next_opening(windows: Sequence[Window], now: datetime) -> datetime | None:
-    def openings(window: Window) -> Iterator[datetime]:
+def _edges(windows: Sequence[Window], now: datetime) -> list[datetime]:
+    """The coming moments at which a window may open or close."""
+    found = set()
+    for window in windows:
         zone = ZoneInfo(window.timezone)
         for edge in (edge for span in _spans(window, _wall(window, now), range(-1, 16)) for edge in span):
-            # When clocks change, a time comes twice, or not at all. Then the window opens, or opens
-            # again, somewhere between its two readings.
+            # When clocks change, a time comes twice, or not at all. Then the window opens or closes
+            # somewhere between its two readings.
             moment, last = sorted(edge.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
             while moment <= last:
-                if moment > now and _contains(window, moment):
-                    yield moment
+                found.add(moment)
                 moment += _MINUTE
+    return sorted(moment for moment in found if moment > now)
 
-    return min((moment for window in windows for moment in openings(window)), default=None)
+
+def next_opening(windows: Sequence[Window], now: datetime) -> datetime | None:
+    return next((moment for moment in _edges(windows, now) if is_open(windows, moment)), None)
+
+
+def next_closing(windows: Sequence[Window], now: datetime) -> datetime | None:
+    return next((moment for moment in _edges(windows, now) if not is_open(windows, moment)), None)

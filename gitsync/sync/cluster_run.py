@@ -11,19 +11,22 @@ from gitsync.cluster.reader import Reader
 from gitsync.cluster.stored import Stored
 from gitsync.cluster.writer import GRACE_SECONDS, Writer
 from gitsync.diff.draft import Draft, Request
+from gitsync.model.control import Control
 from gitsync.model.desired import Commit
-from gitsync.model.errors import GitsyncError
-from gitsync.model.findings import Finding, Severity, errors
-from gitsync.model.notice import Event, Notice, Outbox
-from gitsync.model.plan import Plan, Progress, Result
+from gitsync.model.errors import ClusterError, GitsyncError
+from gitsync.model.findings import Finding, errors
+from gitsync.model.notice import Outbox
+from gitsync.model.plan import Plan, Progress, Result, Verb
 from gitsync.model.record import Pass, Record
 from gitsync.notify.notifier import Notifier
 from gitsync.notify.outbox import queued
-from gitsync.rollout import bookkeeping, fleet, progress
-from gitsync.rollout.schedule import Schedule, next_step
+from gitsync.rollout import bookkeeping, events, outcome, progress
+from gitsync.rollout.history import Account
+from gitsync.rollout.progress import Judged
+from gitsync.rollout.schedule import Schedule
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.secrets import redact
-from gitsync.sync.execute import Applier
+from gitsync.sync.execute import Executor
 from gitsync.sync.reading import read_cluster
 
 log = logging.getLogger(__name__)
@@ -33,25 +36,28 @@ StatusPoster = Callable[[str, Pass, Sequence[Progress], str], str]
 
 @dataclass
 class ClusterRun:
-    """Once `plan.result` is FAILED or BUSY, it takes no further part."""
+    """One cluster in one pass. Once its result is FAILED or BUSY, it takes no further part."""
 
     name: str
     reader: Reader
     writer: Writer
     commit: Commit | None
-    source: str
     deadline: Deadline
     post_status: StatusPoster | None = None
     notifier: Notifier | None = None
+    flag: str = ""  # what names this cluster in a command
     findings: list[Finding] = field(default_factory=list)
     draft: Draft | None = None
+    schedule: Schedule | None = None
     record: Record | None = None
     last_held: datetime | None = None  # the Lease, before this pass took it
+    moved: bool = False  # the last round did something that another may follow up
+    _judged: Sequence[Judged] = ()
+    _account: Account = field(default_factory=Account)
     _stored: Stored | None = None
     _held: ExitStack = field(default_factory=ExitStack)
     _holding: bool = False
     _unsaved: Record | None = None
-    _changes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.plan = Plan(self.name)
@@ -59,6 +65,13 @@ class ClusterRun:
     @property
     def active(self) -> bool:
         return self.plan.result not in (Result.FAILED, Result.BUSY)
+
+    @property
+    def is_rendering(self) -> bool:
+        """Whether operators are at work on what this pass has written to a pool that it holds paused."""
+        waiting = (each for each in self._judged if each.rollout.paused and each.times_out)
+        ours = {each.ref for each in self.plan.operations if each.done}
+        return self.active and any(not ours.isdisjoint(each.rollout.objects) for each in waiting)
 
     def attempt(self, work: Callable[["ClusterRun"], None]) -> None:
         if not self.active:
@@ -80,83 +93,94 @@ class ClusterRun:
         self._holding = True
 
     def read_record(self) -> None:
+        """A record that cannot be read is never overwritten, not even with the news of that."""
         stored = self.reader.stored(self.deadline)
         self.record, self._stored = stored.record(), stored
 
-    def read_cluster(self, request: Request) -> None:
-        stored = self.reader.stored(self.deadline)
-        try:
-            self.draft = read_cluster(self.reader, request, self.deadline, stored=stored)
-        except GitsyncError:
-            # A record that cannot be read is never overwritten, not even with the news of that.
-            self.record, self._stored = stored.record(), stored
-            raise
-        self.record, self._stored = self.draft.live.record, stored
-        self.findings += [finding for finding in self.draft.findings if finding not in self.findings]
-        if self.record and self.record.source not in ("", self.source) and self.draft.edits:
-            cause = f"the last sync came from {self.record.source}"
-            fix = "if both sources are in use, give each its own --name"
-            self.findings.append(Finding(Severity.WARNING, "source-changed", cause, fix, cluster=self.name))
+    def read_cluster(self, request_for: Callable[[Control], Request]) -> None:
+        """What to plan for depends on the rollbacks among the cluster's orders."""
+        self.read_record()
+        assert self._stored
+        request = request_for(self._stored.control())
+        self.draft = read_cluster(
+            self.reader, request, self.deadline, stored=self._stored, record=self.record
+        )
+        self._add(self.draft.findings)
 
-    def adopt(self, draft: Draft, schedule: Schedule) -> None:
+    def _add(self, findings: Sequence[Finding]) -> None:
+        known = set(self.findings)
+        self.findings += [finding for finding in findings if finding not in known]
+
+    def set_plan(self, schedule: Schedule) -> None:
         """Takes a schedule as the plan, on top of what earlier rounds of this pass did."""
-        self.plan = fleet.continued(self.plan, fleet.plan_of(draft, schedule))
-        self.findings += [
-            finding for finding in fleet.warnings(draft, schedule) if finding not in self.findings
-        ]
-        result, message = fleet.outcome(schedule)
-        if order := draft.live.control.suspended:
-            schedule.going.clear()
-            result, message = Result.SUSPENDED, f"ordered by {order.by}: {order.reason}"
-        self.plan = replace(self.plan, result=result, message=message)
-        for first in errors(draft.findings)[:1]:
-            self.fail(str(first))
+        self.schedule, self.moved = schedule, False
+        self.plan = outcome.continued(self.plan, outcome.plan_of(schedule))
+        self._add(outcome.warnings(schedule))
+        self._conclude_round(schedule, schedule.situation.judged)
+        if found := errors(schedule.situation.draft.findings):
+            self.fail(str(found[0]))
 
-    def _applier(self, draft: Draft) -> Applier:
-        return Applier(self.reader, self.writer, draft, self.commit.sha if self.commit else "", self.deadline)
+    def _conclude_round(self, schedule: Schedule, judged: Sequence[Judged]) -> None:
+        result, message = outcome.outcome(schedule, judged)
+        self._judged, seen = judged, tuple(each.progress for each in judged)
+        self.plan = replace(self.plan, result=result, message=message, progress=seen)
 
-    def _collect(self, applier: Applier) -> None:
-        self.findings += sorted(applier.findings, key=str)
-        if applier.fatal:
-            raise applier.fatal
-        for first in errors(self.findings)[:1]:
-            self.fail(str(first))
+    def _executor(self, schedule: Schedule) -> Executor:
+        draft = schedule.situation.draft
+        return Executor(self.reader, self.writer, draft.live, draft.request.revision, self.deadline)
 
-    def dry_run(self, draft: Draft, schedule: Schedule, *, everything: bool) -> None:
+    def _collect(self, executor: Executor) -> None:
+        self._add([replace(finding, cluster=self.name) for finding in sorted(executor.findings, key=str)])
+        if executor.fatal:
+            raise executor.fatal
+        if found := errors(self.findings):
+            self.fail(str(found[0]))
+
+    def dry_run(self, *, first_round: bool, everything: bool) -> None:
         """A commit that is new here is tried whole, so that the last wave's mistake stops the first."""
+        assert self.schedule
         last = self.record.last if self.record else None
         tried = last and self.commit and last.revision == self.commit.sha and last.result is not Result.FAILED
-        again = self.plan.written or (tried and not everything)
-        applier = self._applier(draft)
-        applier.dry_run(schedule.going if again else [next_step(edit)[0] for edit in draft.edits.values()])
-        self._collect(applier)
+        executor = self._executor(self.schedule)
+        whole = first_round and (everything or not tried)
+        executor.dry_run(self.schedule.trial if whole else self.schedule.operations)
+        self._collect(executor)
 
-    def apply(self, draft: Draft, schedule: Schedule, digests: tuple[str, ...]) -> None:
-        if self.plan.result is Result.SUSPENDED:
-            return
-        applier = self._applier(draft)
-        wide = bookkeeping.widened(draft, schedule)
+    def apply(self, orders: Control, digests: tuple[str, ...]) -> None:
+        """Notes what is about to be written, runs the operations, and settles the record."""
+        assert self.schedule
+        schedule, executor = self.schedule, self._executor(self.schedule)
+        before = bookkeeping.before_writing(schedule, digests)
         try:
-            if schedule.going:
-                self._save(wide, self.deadline)
-                applier.apply(schedule)
+            if schedule.operations or orders != schedule.situation.control:
+                self._save(before, self.deadline)
+            if self._save_orders(orders, schedule):
+                executor.run(schedule.operations)
         finally:
-            record = bookkeeping.narrowed(draft, schedule, wide, applier.uids)
-            waits = any(step.wait for step in schedule.steps)
-            needed = self.plan.needs_approval or ""
-            self._unsaved = replace(
-                record, source=self.source, digests=digests if waits else (), awaiting=needed
-            )
-            done = [edit.change for edit in schedule.going if edit.ref in applier.uids]
-            self._changes += [f"{change.action} {change.ref}" + " (drift)" * change.drift for change in done]
-            self.plan = replace(self.plan, written=(*self.plan.written, *(change.ref for change in done)))
-        self._collect(applier)
-        if self.active and done:
-            world = draft.state.edited({edit.ref: edit.after for edit in schedule.going})
-            judged = progress.judge(record.watches, world, draft.live.control, draft.live.time)
-            schedule.progress = tuple(seen for _, seen in judged)
-            result, message = fleet.outcome(schedule)
-            self.plan = replace(self.plan, result=result, message=message, progress=schedule.progress)
+            self._unsaved = bookkeeping.after_writing(schedule, before, executor.done, executor.uids)
+            self._account.add(schedule, executor.done)
+            self.plan = outcome.carried_out(self.plan, schedule, executor.done)
+        self._collect(executor)
+        verbs, situation = {operation.verb for operation in executor.done}, schedule.situation
+        paused = situation.paused or not verbs.isdisjoint((Verb.PAUSE, Verb.UNPAUSE))
+        self.moved |= executor.too_late or bool(verbs and (situation.rollout.waves or paused))
+        if self.active and executor.uids:
+            judged = progress.judge(self._unsaved.watches, schedule.transition.after, situation.control)
+            self._conclude_round(schedule, judged)
+
+    def _save_orders(self, orders: Control, schedule: Schedule) -> bool:
+        """False if a person has just given another, which has to be seen before anything is sent."""
+        if orders == schedule.situation.control or self._stored is None:
+            return True
+        try:
+            self._stored = self.writer.save_control(self._stored, orders, self.deadline)
+        except ClusterError as error:
+            if error.status != 409:
+                raise
+            self.moved = True
+            return False
+        self.moved |= orders.rollbacks != schedule.situation.rollbacks
+        return True
 
     def _save(self, record: Record, deadline: Deadline) -> None:
         if self._stored and record != self.record:
@@ -188,23 +212,20 @@ class ClusterRun:
                     log.warning("could not record the failure: %s", error.cause)
 
     def _conclude(self, deadline: Deadline) -> None:
-        commit, result = self.commit, self.plan.result or Result.FAILED
-        entry = Pass(self.reader.now(), result, message=redact(self.plan.message))
-        if commit:
-            entry = replace(
-                entry, revision=commit.sha, author=commit.author[:200], subject=commit.subject[:200]
-            )
-        before = self._unsaved or self.record or Record()
-        record = bookkeeping.with_pass(before, entry, self._changes)
+        result, before = self.plan.result or Result.FAILED, self._unsaved or self.record or Record()
+        reverted = bool(self.schedule and self.schedule.situation.rollbacks)
+        entry = Pass(self.reader.now(), result, message=redact(self.plan.message), reverted=reverted)
+        record = self._account.noted(before, entry, self.commit)
+        entry = (
+            replace(entry, revision=self.commit.sha, subject=self.commit.subject) if self.commit else entry
+        )
         if self.post_status:
-            posted = self.post_status(self.name, entry, self.plan.progress, record.posted)
-            record = replace(record, posted=posted)
+            record = replace(
+                record, posted=self.post_status(self.name, entry, self.plan.progress, record.posted)
+            )
         stopped = self.deadline.stop.is_set()  # a pod that is told to stop is no news
         if not stopped:
-            failure = Notice(
-                Event.FAILED, entry.revision or "", entry.revision, entry.message, "gitsync status"
-            )
-            notices = [failure] if result is Result.FAILED else []
+            notices = events.notices(entry, record, self.schedule, self._judged, self.flag)
             record = replace(record, outbox=queued(record.outbox, notices, entry.time))
         self._save(record, deadline)
 

@@ -15,7 +15,7 @@ from gitsync.model.findings import Finding, Severity, errors
 from gitsync.model.live import LiveState
 from gitsync.model.plan import Plan, Report, Result
 from gitsync.model.words import listed
-from gitsync.rollout import fleet
+from gitsync.rollout import fleet, outcome
 from gitsync.runtime.deadline import Deadline
 from gitsync.sync import baseline, unapplied
 from gitsync.sync.clusters import Clusters, concurrently
@@ -58,6 +58,11 @@ def _doubted(findings: Iterable[Finding], request: Request) -> list[Finding]:
     return list(map(judged, findings))
 
 
+def _requests(loaded: Loaded, strict: bool) -> list[Request]:
+    config = loaded.repository.config
+    return [loaded.request(cluster, strict=strict) for cluster in config.clusters if config.rollout.waves]
+
+
 def validate(loaded: Loaded, clusters: Clusters, *, strict: bool, allow_empty: bool) -> Report:
     config = loaded.repository.config
     chosen = clusters.chosen(config) if config.clusters else []
@@ -67,6 +72,7 @@ def validate(loaded: Loaded, clusters: Clusters, *, strict: bool, allow_empty: b
     found = [
         *loaded.findings(strict=strict, allow_empty=allow_empty),
         *offline_findings(loaded, chosen, strict=strict),
+        *fleet.wave_warnings(_requests(loaded, strict), ()),
     ]
     plans = (Plan(c.name, unchanged=len(loaded.repository.clusters[c.name].objects)) for c in chosen)
     unassessed = baseline.unassessed(None, loaded.repository, chosen)
@@ -148,18 +154,23 @@ def diff(loaded: Loaded, clusters: Clusters, options: DiffOptions, deadline: Dea
     }
     plans = {name: Plan(name, result=Result.FAILED) for name in results}
     findings += [result for result in results.values() if isinstance(result, Finding)]
-    for draft, schedule in zip(drafts, fleet.schedules(drafts, gates), strict=True):
+    for draft, schedule in zip(drafts, fleet.schedules(drafts, gates)[0], strict=True):
         name = draft.request.cluster.name
-        plans[name] = pools[name].added_to(fleet.plan_of(draft, schedule))
+        plans[name] = pools[name].added_to(outcome.plan_of(schedule))
         findings += [
             *pools[name].findings,
             *_doubted(draft.findings, draft.request),
-            *fleet.warnings(draft, schedule),
+            *outcome.warnings(schedule),
             *_unseen(draft, loaded),
         ]
         if order := draft.live.control.suspended:
             notes.append(f"cluster {draft.request.cluster.name} is suspended by {order.by}: {order.reason}")
+        notes += [
+            f"cluster {name}: {outcome.rollback_summary(rollback)}"
+            for rollback in schedule.situation.rollbacks
+        ]
     report = replace(report, unassessed=unapplied.still_unassessed(report.unassessed, pools.values()))
+    findings += fleet.wave_warnings(_requests(loaded, strict), drafts)
     all_plans = tuple(plans.values())
     digest = fleet.fleet_digest(plan.digest for plan in all_plans)
     return replace(

@@ -5,24 +5,29 @@ from dataclasses import replace
 
 from gitsync.cluster.reader import Reader
 from gitsync.cluster.stored import Stored
+from gitsync.diff.absence import doubted
 from gitsync.diff.base import as_if_synced
 from gitsync.diff.draft import Draft, Request, comparison_for, draft_of, state_of
 from gitsync.diff.removals import referrers
 from gitsync.kinds.table import KINDS, RESOURCES
+from gitsync.kinds.watched import WATCHED
 from gitsync.model.desired import MARK, DesiredState
 from gitsync.model.errors import ClusterError
 from gitsync.model.live import LiveState
 from gitsync.model.objects import Ref, annotations
-from gitsync.model.record import TrackedRollout
-from gitsync.nodes.health import POOL_KINDS
+from gitsync.model.record import Record
+from gitsync.nodes.health import POOLS
 from gitsync.runtime.deadline import Deadline
 from gitsync.sync.hosted import edited_pools, with_hosted
+from gitsync.sync.watching import kinds_to_watch, watched_pools, with_statuses
 
 # In `LiveState.unknown`: the record could not be read.
 RECORD = "record"
 
 
-def _start(reader: Reader, stored: Stored | None, deadline: Deadline) -> LiveState:
+def _start(
+    reader: Reader, stored: Stored | None, deadline: Deadline, record: Record | None = None
+) -> LiveState:
     """Without `stored`, this is only a look, which may lack the right to read the record."""
     try:
         stored = stored or reader.stored(deadline)
@@ -31,7 +36,7 @@ def _start(reader: Reader, stored: Stored | None, deadline: Deadline) -> LiveSta
             raise
         why = f"no right to list ConfigMaps in {reader.instance.namespace}"
         return LiveState(reader.now(), instance=reader.instance, unknown={RECORD: why})
-    record, control, claimed = stored.record(), stored.control(), stored.claimed()
+    record, control, claimed = record or stored.record(), stored.control(), stored.claimed()
     return LiveState(reader.now(), instance=reader.instance, record=record, control=control, claimed=claimed)
 
 
@@ -52,13 +57,9 @@ def _context(kinds: Iterable[str], *, impact: bool) -> set[str]:
     return names | {name for kind in names & KINDS.keys() for name in KINDS[kind].context}
 
 
-def _watched(watches: Iterable[TrackedRollout]) -> set[str]:
-    """A NodePool's own status tells all. A MachineConfigPool's does not."""
-    kinds = {watch.pool.kind for watch in watches}
-    causes = {
-        kind for watch in watches if watch.pool.kind != "NodePool" for kind in watch.causes if kind in KINDS
-    }
-    return kinds | _context(causes, impact=True) - {"MachineConfig"}
+def _to_watch(record: Record | None) -> set[str]:
+    kinds = kinds_to_watch(record)
+    return kinds | _context(kinds & KINDS.keys() - POOLS.keys(), impact=True)
 
 
 def read_cluster(
@@ -67,43 +68,48 @@ def read_cluster(
     deadline: Deadline,
     *,
     stored: Stored | None = None,
+    record: Record | None = None,
     base: DesiredState | None = None,
 ) -> Draft:
-    live = _start(reader, stored, deadline)
+    """`record` is that of `stored`, if it has been decoded already."""
+    live = _start(reader, stored, deadline, record)
     recorded = [entry.ref for entry in live.record.objects if entry.ref.kind in KINDS] if live.record else []
-    watches = live.record.watches if live.record else ()
-    wanted = {ref.kind for ref in request.desired.objects}
+    wanted, rollout = {ref.kind for ref in request.desired.objects}, request.config.rollout
     refs = [*request.desired.objects, *recorded, *(base.objects if base else ())]
-    namespaces, used = _namespaces([*refs, *(watch.pool for watch in watches)]), {ref.kind for ref in refs}
-    kinds = _context(used, impact=False) | _watched(watches)
+    namespaces, used = _namespaces([*refs, *watched_pools(live.record)]), {ref.kind for ref in refs}
+    kinds = _context(used, impact=False) | _to_watch(live.record)
+    # Waves go by the pools' labels, and only a pool can tell of a pause that a lost record held.
+    kinds |= POOLS.keys() if rollout.waves or rollout.one_reboot or live.record is None else set()
     live = reader.extended(live, kinds, namespaces, deadline, required=wanted, schemas=_with_schema(wanted))
     for kind in sorted(used & live.unknown.keys()):
         cause = f"{live.unknown[kind]}, so what has left Git cannot be told from what has left the cluster"
         raise ClusterError(cause, "grant that right; docs/deploy.md lists them", rule="forbidden", status=403)
+    live = doubted(live, refs)
     if base is not None:
         live = as_if_synced(live, base)
     comparison = comparison_for(request, live)
     if comparison.edits:
         more = _context({ref.kind for ref in comparison.edits}, impact=True)
-        if request.config.rollout.max_disrupted_nodes is not None:
-            more.update(POOL_KINDS)
-        live = reader.extended(live, more, namespaces, deadline)
+        more |= POOLS.keys() if rollout.max_disrupted_nodes is not None else set()
+        live = doubted(reader.extended(live, more, namespaces, deadline), refs)
         if "PerformanceProfile" in more and Ref("ClusterVersion", "", "version") not in live.objects:
             # Without the version, this CRD still tells something of the release.
             live = reader.extended(
                 live, (), (), deadline, schemas={"PerformanceProfile"} - live.schemas.keys()
             )
-    pools = [*edited_pools(live, comparison.edits), *(watch.pool for watch in watches)]
-    return draft_of(request, with_hosted(reader, live, pools, deadline), comparison)
+    pools = [*edited_pools(live, comparison.edits), *watched_pools(live.record)]
+    live = with_statuses(reader, with_hosted(reader, live, pools, deadline), deadline)
+    return draft_of(request, live, comparison)
 
 
 def rollouts(reader: Reader, deadline: Deadline) -> LiveState:
     """The record, and what it takes to judge its rollouts."""
     live = _start(reader, reader.stored(deadline), deadline)
-    watches = live.record.watches if live.record else ()
-    pools = [watch.pool for watch in watches]
-    live = reader.extended(live, _watched(watches), _namespaces(pools), deadline)
-    return with_hosted(reader, live, pools, deadline)
+    pools, kinds = watched_pools(live.record), _to_watch(live.record)
+    live = doubted(
+        reader.extended(live, kinds, _namespaces(pools), deadline), [p._replace(kind="") for p in pools]
+    )
+    return with_statuses(reader, with_hosted(reader, live, pools, deadline), deadline)
 
 
 def everything(reader: Reader, deadline: Deadline, namespaces: Iterable[str] = ()) -> LiveState:
@@ -113,7 +119,8 @@ def everything(reader: Reader, deadline: Deadline, namespaces: Iterable[str] = (
     places = {*namespaces, *_namespaces([*live.objects, *recorded])}
     if "NodePool" in live.unknown and places:
         live = replace(live, unknown={kind: why for kind, why in live.unknown.items() if kind != "NodePool"})
-    live = reader.extended(live, RESOURCES, places, deadline, schemas=_with_schema(KINDS))
+    kinds = RESOURCES.keys() - {resource.name for resource in WATCHED}
+    live = reader.extended(live, kinds, places, deadline, schemas=_with_schema(KINDS))
     named = referrers(state_of(live))
     kept = {
         ref: obj

@@ -31,17 +31,27 @@ class Loaded:
     base: Repository | None = None
     advisory: bool = False
     rendered: bool = False  # both sides come from another tool
+    source: str = ""  # the repository and the path in it, if it is what a sync would read
     _requests: dict[str, Request] = field(default_factory=dict)
 
     @property
     def revision(self) -> str | None:
         return self.commit.sha if self.commit else None
 
-    def request(self, cluster: ClusterConfig, *, strict: bool) -> Request:
+    def request(self, cluster: ClusterConfig, *, strict: bool, writes: bool = False) -> Request:
         """The same one each time, as it remembers its checks."""
         desired = self.repository.clusters[cluster.name]
-        made = Request(cluster, self.repository.config, desired, strict, self.advisory)
-        return self._requests.setdefault(f"{cluster.name} {strict}", made)
+        made = Request(
+            cluster,
+            self.repository.config,
+            desired,
+            strict,
+            self.advisory,
+            self.source,
+            self.revision or "",
+            writes,
+        )
+        return self._requests.setdefault(f"{cluster.name} {strict} {writes}", made)
 
     def findings(self, *, strict: bool, allow_empty: bool) -> list[Finding]:
         """What loading found."""
@@ -105,8 +115,13 @@ class GitSource:
             except InputError as error:
                 repository = Repository(Config(clusters=()), {}, (error.finding(),))
             earlier = _at_base(checkout.base.tree, self._path, deadline) if checkout.base else None
-            self._last = Loaded(repository, checkout.commit, checkout.ref, earlier)
+            source = str(self) if base is None else ""
+            self._last = Loaded(repository, checkout.commit, checkout.ref, earlier, source=source)
             return self._last
+
+    def at(self, revision: str) -> "GitSource":
+        """The same repository and path at another commit, whose signature is checked like any other."""
+        return GitSource(replace(self.settings, ref=revision), self._path)
 
     def following(self) -> str | None:
         """The full name of the ref, once a fetch has shown it."""

@@ -5,7 +5,7 @@ metadata:
 rules:
   # How many of a NodePool's machines are updated.
   - apiGroups: [cluster.x-k8s.io]
-    resources: [machinedeployments]
+    resources: [machinedeployments, machinesets]
     verbs: [list]
   # The kernel arguments that the Node Tuning Operator has generated for each NodePool.
   - apiGroups: [""]

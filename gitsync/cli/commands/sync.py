@@ -13,10 +13,11 @@ from gitsync.model.errors import InputError
 from gitsync.model.findings import errors
 from gitsync.model.plan import Phase, Report, Result
 from gitsync.notify.notifier import Notifier
-from gitsync.rollout.fleet import continued
+from gitsync.rollout.outcome import continued
 from gitsync.runtime.deadline import Deadline
 from gitsync.sync.clusters import Clusters
 from gitsync.sync.passes import Syncer
+from gitsync.sync.rounds import PassOptions
 from gitsync.sync.sources import GitSource
 
 log = logging.getLogger(__name__)
@@ -24,9 +25,8 @@ log = logging.getLogger(__name__)
 
 def _syncer(settings: Namespace, clusters: Clusters) -> Syncer:
     source = GitSource(wiring.git_settings(settings), settings.path)
-    syncer = Syncer(
-        source, clusters, settings.strict, settings.allow_empty, getattr(settings, "dry_run", False)
-    )
+    options = PassOptions(settings.strict, settings.allow_empty, getattr(settings, "dry_run", False))
+    syncer = Syncer(source, clusters, options)
     _refresh(syncer, settings)
     return syncer
 
@@ -121,7 +121,7 @@ def sync(settings: Namespace) -> int:
     if report.result is Result.FAILED:
         wiring.write_termination_log(settings, "\n".join(_complaints(report)))
         return console.ERROR
-    failed = any(seen.phase.failed for plan in report.plans for seen in plan.progress)
+    failed = any(seen.needs_person for plan in report.plans for seen in plan.progress)
     done = report.result is Result.SYNCED and not (settings.wait and failed)
     return console.NOT_DONE if settings.detailed_exit_code and not done else console.FINE
 

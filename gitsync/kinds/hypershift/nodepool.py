@@ -6,7 +6,8 @@ from gitsync.kinds import views
 from gitsync.kinds.hypershift import checks
 from gitsync.kinds.kind import Kind
 from gitsync.kinds.schema import STRING, fields, list_of
-from gitsync.model.objects import Object, annotations, dig, mapping, mappings
+from gitsync.model.objects import Object, annotations, dig, fingerprint, labels, mapping, mappings
+from gitsync.nodes.hosted.access import POOL_LABEL
 from gitsync.nodes.hosted.content import LISTS, named
 from gitsync.nodes.hosted.documents import manifests
 from gitsync.nodes.hosted.effects import READS
@@ -34,11 +35,14 @@ def _trim(pool: Object) -> Object:
 
 
 def trim_generated(config_map: Object) -> Object:
-    """Of the machine config that was generated for a pool, only the kernel arguments matter."""
+    """Of what was generated for a pool, only the kernel arguments are compared. The rest just changes."""
     found = manifests(str(dig(config_map, "data", "config"))) or ({},)
     return {
         "metadata": {key: config_map["metadata"][key] for key in ("name", "namespace")},
         "kernelArguments": dig(found[0], "spec", "kernelArguments") or [],
+        "holds": found[0].get("kind"),
+        "pool": labels(config_map).get(POOL_LABEL),
+        "digest": fingerprint(config_map.get("data")),
     }
 
 

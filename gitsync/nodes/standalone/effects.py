@@ -25,6 +25,7 @@ from gitsync.nodes.tuning.rules import NAMESPACE
 from gitsync.tuned.stock import PERFORMANCE_PREFIX
 
 POLICY = Ref("MachineConfiguration", "", "cluster")
+_EACH_WRITE = "the operator may render each write on its own"
 _NEW_POOL = "the operators generate a new pool's kubelet settings and TuneD arguments only once it exists"
 
 
@@ -199,19 +200,38 @@ class StandaloneStep:
             found.append(Difference(Effect.REBOOT, "with on-cluster layering, any change reboots"))
         earlier = self.before.arguments
         between = self.after.config_with(pool, (earlier[p] for p in earlier if p in self.after.arguments))
-        states = [before, between, after]
+        states, least = [before, between, after], 2 if self._rendered_apart(before, between) else 1
         if pool != KATA_POOL and pool not in self.before.topology.pools:
             # What operators generate for a pool comes only once it exists, and so after its first config.
             first = (part for part in between.parts if part.manifest or part in before.parts)
             states.insert(1, pool_config(first, self.release))
         elif between.parts in (before.parts, after.parts):
-            return found, 1
+            return found, least
         legs = [leg for old, new in pairwise(states) if (leg := compare(old, new, self.policy))]
         rounds = sum(any(each.effect.disruptive for each in leg) for leg in legs)
         if rounds and not any(each.effect.disruptive for each in found):
             doubt = "the result is the same, but the operators do not render it in one go"
             found.append(Difference(Effect.REBOOT, legs[0][0].reason, doubt))
-        return found, max(1, rounds)
+        return found, max(least, rounds)
+
+    def _rendered_apart(self, before: PoolConfig, after: PoolConfig) -> bool:
+        """Whether the state between two writes reboots nodes, and the rest reboots them again.
+
+        Writes come seconds apart and a reboot takes minutes, so more writes do not make more rounds.
+        """
+        sources = list(
+            dict.fromkeys(p.source for p in changed_parts(before, after) if p.source in self.edits)
+        )
+        for source in sources if sources[1:] else ():
+            parts = (
+                *(p for p in before.parts if p.source != source),
+                *(p for p in after.parts if p.source == source),
+            )
+            between = pool_config({part.name: part for part in parts}.values(), self.release)
+            legs = (compare(before, between, self.policy), compare(between, after, self.policy))
+            if all(any(each.effect.disruptive for each in leg) for leg in legs):
+                return True
+        return False
 
     def _move(self, was: str, pool: str, found: list[Difference]) -> Difference:
         worst = summed(found)[0]
@@ -223,6 +243,7 @@ class StandaloneStep:
 
     def _described(self, row: Impact, rounds: int) -> Impact:
         why = LATER if row.pool.name in (KATA_POOL, *self.before.topology.pools) else _NEW_POOL
+        why = _EACH_WRITE if why is LATER and self._tuning_edits.isdisjoint(row.causes) else why
         row = replace(row, rounds=rounds, rounds_reason=why if rounds > 1 else "")
         if any(ref.kind == "KataConfig" for ref in row.causes) and by_daemon_set(self.before.state):
             note = "DaemonSet mode: the operator waits for someone else to reboot the nodes"

@@ -70,6 +70,7 @@ class TunedArguments:
     stored: tuple[str, ...] | None = None
     doubt: str = ""
     rivals: frozenset[Hashable] = frozenset()
+    due: bool = False  # the Tuneds ask for others than `stored`, and nothing known keeps those back
 
     @property
     def computed(self) -> Resolved | None:
@@ -181,7 +182,9 @@ def observed(
         )
         # The operator's real arguments differ a little between releases, so a stand-in's need not fit.
         trusted = standing_in and not lagging
-        return replace(found, by_make=fitting or (report.by_make if trusted else {}), stored=tuple(stored))
+        by_make = fitting or (report.by_make if trusted else {})
+        due = bool(report.by_make) and not (by_make or lagging or report.readiness.doubt)
+        return replace(found, by_make=by_make, stored=tuple(stored), due=due)
     if report.by_make and not lagging:
         # Where it is missing, the operator is about to write it.
         written = replace(found, by_make=report.by_make, doubt=report.readiness.doubt, rivals=report.rivals)
@@ -249,7 +252,10 @@ def _written(
         ):
             return current
     elif current and all(r.cmdline == current.stored and not r.doubts for r in report.by_make.values()):
-        return current
+        if not current.due:
+            return current
+        doubt = "if the operator has acted on the edit before this one by then"
+        return replace(new, doubt=doubt, rivals=frozenset({doubt}))
     for make, resolved in report.by_make.items():
         was = current and current.by_make.get(make)
         old = was.cmdline if was else current.part.arguments if current else ()

@@ -79,6 +79,7 @@ def _row(group: list[Hit]) -> ImpactRow:
     notes = [note for note in first.notes if all(note in impact.notes for _, impact in group)]
     if (most := max((impact for _, impact in group), key=lambda impact: impact.rounds)).rounds > 1:
         notes.insert(0, f"{rounds_of(most)}: {most.rounds_reason}")
+        notes[1:1] = ["rollout.oneReboot: true makes it one"] if most.pausing_helps else []
     amount = counted(count, "node")
     if _uncounted(group):
         amount = f"{count}+ nodes" if count else "? nodes"

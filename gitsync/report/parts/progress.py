@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from datetime import UTC
 
 from gitsync.model.plan import Phase, Progress, Report
 from gitsync.model.words import counted
 from gitsync.report.parts.clusters import listed_on, named_plans, on
-from gitsync.report.parts.layout import Line, Tone, wrap
+from gitsync.report.parts.layout import Line, Tone, moment, wrap
 
 _URGENCY = [Phase.DEGRADED, Phase.TIMED_OUT, Phase.ROLLING, Phase.PENDING, Phase.SOAKING, Phase.DONE]
 
@@ -14,7 +15,7 @@ Pool = tuple[str, Progress]  # with its cluster's name, or ""
 
 
 def unfinished(report: Report) -> list[Pool]:
-    return [pool for pool in _pools(report) if pool[1].phase is not Phase.DONE]
+    return [pool for pool in _pools(report) if pool[1].phase is not Phase.DONE or pool[1].surprise]
 
 
 def finished(report: Report) -> str:
@@ -48,6 +49,14 @@ def subject(cluster: str, progress: Progress) -> str:
     return f"{on(progress.pool, cluster)} ({', '.join(facts)})"
 
 
+def detail(progress: Progress) -> str:
+    """What was seen, and when the wait for it ends."""
+    limit = f"; times out {moment(progress.times_out.astimezone(UTC))}" if progress.times_out else ""
+    return (
+        ("surprise: nothing promised this rollout; " if progress.surprise else "") + progress.detail + limit
+    )
+
+
 def pool_lines(found: list[Pool], width: int, most: int | None = None) -> list[Line]:
     ordered = urgent_first(found)
     shown = ordered[:most]
@@ -55,10 +64,10 @@ def pool_lines(found: list[Pool], width: int, most: int | None = None) -> list[L
     lines = []
     for cluster, progress in shown:
         tone = (
-            Tone.RED if progress.phase.failed else Tone.GREEN if progress.phase is Phase.DONE else Tone.YELLOW
+            Tone.RED if progress.needs_person else Tone.GREEN if progress.phase is Phase.DONE else Tone.YELLOW
         )
         lines += wrap(f"  {progress.phase:<{column}}  ", subject(cluster, progress), width, tone)
-        lines += wrap(" " * (column + 6), progress.detail, width) if progress.detail else []
+        lines += wrap(" " * (column + 6), detail(progress), width) if progress.detail else []
     if rest := Counter(progress.phase for _, progress in ordered[len(shown) :]):
         phases = ", ".join(f"{count} {phase}" for phase, count in rest.items())
         lines += wrap("  ", f"... and {counted(rest.total(), 'more pool')}: {phases}", width, Tone.DIM)

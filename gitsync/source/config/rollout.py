@@ -74,6 +74,7 @@ def _wave(node: Node) -> Wave:
         approval=node["approval"].flag(),
         max_clusters=node["maxClusters"].count(1),
         windows=None if windows.value is None else tuple(map(_window, windows.items())),
+        line=node.origin.line(node.path),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from gitsync.kinds.schema import METADATA
 from gitsync.model.config import Variable
-from gitsync.model.desired import ADOPT, MARK, SILENCE, VARS
+from gitsync.model.desired import ADOPT, MARK, PAUSED, SILENCE, VARS
 from gitsync.model.errors import InputError
 from gitsync.model.findings import Finding, closest, did_you_mean
 from gitsync.model.objects import Object, Path, annotations
@@ -19,9 +19,7 @@ from gitsync.source.manifests.placeholders import placeholder
 from gitsync.source.manifests.remarks import Remarks
 from gitsync.yaml.reader import read_documents
 
-_DROPPED = frozenset(
-    {ADOPT, SILENCE, VARS, MARK, "gitsync/paused", "kubectl.kubernetes.io/last-applied-configuration"}
-)
+_DROPPED = frozenset({ADOPT, SILENCE, VARS, MARK, PAUSED, "kubectl.kubernetes.io/last-applied-configuration"})
 _OURS = re.compile(r"gitsync(?:\.[a-z]+)?/", re.IGNORECASE)
 
 

@@ -67,7 +67,7 @@ def test_a_kill_before_the_answer_repeats_that_notification(project, receiver):
     pod = project.spawn("sync", "--repo", project.root, "--lease-duration", "2s")
     assert pod.wait() < 0
     receiver.status = 200
-    until(lambda: project.sync() and len(receiver.documents) > 1, "the next pod to get the Lease")
+    until(lambda: project.sync() and len(receiver.events("failed")) > 1, "the next pod to get the Lease")
     project.sync()
     first, second = receiver.events("failed")
     assert first == second

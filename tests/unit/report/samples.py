@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from gitsync.model.control import Control, ControlCommand
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Ref
 from gitsync.model.plan import (
@@ -19,7 +20,7 @@ from gitsync.model.plan import (
     Step,
     Wait,
 )
-from gitsync.model.record import Control, ControlCommand, Managed, Pass, Record
+from gitsync.model.record import Managed, Pass, Record
 from gitsync.model.status import Status
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)

@@ -3,8 +3,8 @@
 import json
 from dataclasses import replace
 
+from gitsync.model.control import Approval, Control, ControlCommand
 from gitsync.model.findings import Finding, Severity
-from gitsync.model.record import Approval, Control, ControlCommand
 from gitsync.model.status import Status
 from gitsync.report.status import history_json, history_text, status_json, status_text
 from tests.unit.report.samples import COMMIT, DIGEST, NOON, NOW, RECORD, STATUS

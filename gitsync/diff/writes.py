@@ -1,50 +1,15 @@
-"""Turns edits into requests, in the order in which to send them."""
+"""Turns an edit into the requests that carry it out."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import groupby
+from dataclasses import dataclass, replace
 from typing import Any
 
-from gitsync.diff.edit import Edit, comparable, owned_body, owned_metadata, stated_metadata, written
+from gitsync.diff.edit import Edit, comparable, owned_body, owned_metadata, stated_metadata
 from gitsync.kinds.schema import without_nulls
 from gitsync.model.desired import MARK
-from gitsync.model.objects import Object, annotations, dig, managers, mapping, same
+from gitsync.model.objects import Object, Ref, annotations, dig, managers, mapping, same
 from gitsync.model.plan import Action
 from gitsync.model.record import Instance
 from gitsync.model.write import MANAGER, Write
-from gitsync.nodes.state import ClusterState, Transition
-from gitsync.rollout.groups import write_order
-
-
-def batches(edits: Sequence[Edit], world: ClusterState) -> Iterator[list[Edit]]:
-    """Within a batch the order is free. An object that hands something over follows the one that takes it."""
-    transition = Transition(world, {edit.ref: edit.after for edit in edits})
-    for _, members in groupby(sorted(edits, key=write_order), lambda edit: write_order(edit)[:2]):
-        batch = list(members)
-        yield [edit for edit in batch if edit.live is None or edit.kind.interim(edit.ref, transition) is None]
-        yield [
-            edit
-            for edit in batch
-            if edit.live is not None and edit.kind.interim(edit.ref, transition) is not None
-        ]
-
-
-def interims(edits: Sequence[Edit], world: ClusterState) -> list[Edit]:
-    """What has to be written before all else, to objects that get their final content later."""
-    transition = Transition(world, {edit.ref: edit.after for edit in edits})
-    found = []
-    for edit in edits:
-        kind = edit.kind
-        body = kind.interim(edit.ref, transition) if edit.live else None
-        if body is not None and body != mapping(edit.live, kind.body):
-            manifest = {"metadata": owned_metadata(kind, edit.live, edit.manifest or {}), kind.body: body}
-            change = replace(edit.change, action=Action.MODIFIED)
-            found.append(
-                Edit(
-                    change, edit.live, manifest, written(kind, edit.live, manifest, edit.schema), edit.schema
-                )
-            )
-    return found
 
 
 def _merge_patch(old: Any, new: Any) -> Any:
@@ -132,7 +97,7 @@ def write_of(edit: Edit, instance: Instance) -> Write:
     return write
 
 
-def rebased(edit: Edit, fresh: Object | None, instance: Instance) -> Edit | None:
+def _rebased(edit: Edit, fresh: Object | None, instance: Instance) -> Edit | None:
     """The edit against an object as it is now; None if it is no longer the change that was planned.
 
     It still is if what gitsync owns is as it was, or already as it should be: an answer may have got lost.
@@ -154,3 +119,28 @@ def rebased(edit: Edit, fresh: Object | None, instance: Instance) -> Edit | None
     target = [owned(edit.after)[0], stated_metadata(manifest)]
     arrived = edit.manifest and same(owned(fresh), target) and (mark == str(instance) or not kind.whole)
     return edit.against(fresh) if untouched or arrived else None
+
+
+@dataclass(frozen=True, slots=True)
+class ContentWrite:
+    """An edit, as an operation carries it."""
+
+    edit: Edit
+
+    @property
+    def ref(self) -> Ref:
+        return self.edit.ref
+
+    @property
+    def live(self) -> Object | None:
+        return self.edit.live
+
+    def write(self, instance: Instance) -> Write:
+        return write_of(self.edit, instance)
+
+    def against(self, live: Object | None) -> "ContentWrite":
+        return ContentWrite(self.edit.against(live))
+
+    def rebased(self, fresh: Object | None, instance: Instance) -> "ContentWrite | None":
+        edit = _rebased(self.edit, fresh, instance)
+        return ContentWrite(edit) if edit else None

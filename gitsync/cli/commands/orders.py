@@ -1,0 +1,142 @@
+"""suspend, resume, approve and dismiss: the orders that people give."""
+
+import getpass
+import logging
+from argparse import Namespace
+from collections.abc import Callable
+
+from gitsync.cli import console, wiring
+from gitsync.model.config import ClusterConfig
+from gitsync.model.errors import GitsyncError, InputError
+from gitsync.model.findings import did_you_mean
+from gitsync.model.words import listed
+from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.threads import concurrently
+from gitsync.sync import control
+from gitsync.sync.clusters import Clusters
+
+log = logging.getLogger(__name__)
+# What to decide in one cluster; None if the order is not for it.
+ForCluster = Callable[[Clusters, ClusterConfig, Deadline], control.Decision | None]
+
+
+def author(settings: Namespace) -> str:
+    try:
+        return settings.by or getpass.getuser()
+    except (KeyError, OSError):
+        return "an unnamed user"
+
+
+def give(settings: Namespace, decision_for: ForCluster, done: str) -> tuple[int, bool]:
+    """The exit code, and whether any cluster took the order. One that cannot be reached stops no other."""
+    deadline = wiring.deadline(settings)
+    with wiring.clusters(settings) as clusters:
+
+        def save(cluster: ClusterConfig) -> bool | GitsyncError:
+            try:
+                decide = decision_for(clusters, cluster, deadline)
+                return decide is not None and control.save(
+                    clusters, cluster, decide, author(settings), settings.reason, deadline
+                )
+            except GitsyncError as error:
+                return error
+
+        chosen = clusters.addressed(wiring.source(settings).config(deadline))
+        results = concurrently(save, chosen)
+    for cluster, result in zip(chosen, results, strict=True):
+        if isinstance(result, GitsyncError):
+            log.error("cluster %s: %s", cluster.name, result)
+        elif result:
+            console.show(f"cluster {cluster.name}: {done}\n")
+    failed = any(isinstance(result, GitsyncError) for result in results)
+    return console.ERROR if failed else console.FINE, any(results)
+
+
+def _for_pool(
+    settings: Namespace, decision: Callable[[str], control.Decision], done: str
+) -> tuple[int, bool]:
+    """An order for `--pool`, in each cluster that has such a pool."""
+    known: set[str] = set()
+
+    def decision_for(
+        clusters: Clusters, cluster: ClusterConfig, deadline: Deadline
+    ) -> control.Decision | None:
+        known.update(names := control.pool_names(clusters, cluster, deadline))
+        name = control.one_pool(settings.pool, names)
+        return decision(name) if name else None
+
+    code, taken = give(settings, decision_for, done)
+    if not taken and control.one_pool(settings.pool, known) is None:
+        names = {*known, *(name.rpartition("/")[2] for name in known)} - {settings.pool}
+        fix = did_you_mean(settings.pool, names, f"there are {listed(sorted(known), 10) or 'none'}")
+        raise InputError(f"{settings.pool!r} does not name one pool", fix, rule="unknown-pool")
+    return code, taken
+
+
+def suspend(settings: Namespace) -> int:
+    settings.reason = settings.reason or "no reason given"
+    if settings.pool:
+        return _for_pool(
+            settings, control.suspend, f"pool {settings.pool} is left alone until `resume --pool`"
+        )[0]
+    done = "suspended; a pass that is already writing finishes its wave"
+    return give(settings, lambda *_: control.suspend(), done)[0]
+
+
+def resume(settings: Namespace) -> int:
+    code, taken = give(
+        settings, lambda *_: control.resume(settings.pool), "resumed; the next pass carries on"
+    )
+    if not taken:
+        hint = "" if settings.pool else "; a pool that is suspended alone takes --pool"
+        console.show(f"nothing was suspended{hint}\n")
+    return code
+
+
+def approve(settings: Namespace) -> int:
+    def decision(pool: str = "") -> control.Decision:
+        flags = {name: getattr(settings, name) for name in ("open_window", "ahead", "now")}
+        return control.approve(settings.operand, pool=pool, **flags)
+
+    limits = "waves and the budget allow" if settings.open_window else "windows, waves and the budget allow"
+    done = f"plan {settings.operand} approved; it goes as {'the budget allows' if settings.now else limits}"
+    code, taken = (
+        _for_pool(settings, decision, done) if settings.pool else give(settings, lambda *_: decision(), done)
+    )
+    if not taken:
+        fix = (
+            "`gitsync status` shows the waiting digest; to approve a plan that no pass has seen, add --ahead"
+        )
+        raise InputError(f"no plan with the digest {settings.operand} is waiting", fix, rule="unknown-digest")
+    return code
+
+
+def _skip_cluster(settings: Namespace, name: str) -> int:
+    """The order is kept in the other clusters, as this one may be down."""
+    known = [cluster.name for cluster in wiring.source(settings).config(wiring.deadline(settings)).clusters]
+    if name not in known or len(known) == 1:
+        fix = did_you_mean(
+            name, set(known) - {name}, "run this in the repository of the fleet, or pass --repo"
+        )
+        raise InputError(f"gitsync.yaml has no cluster {name!r} beside others", fix, rule="unknown-cluster")
+
+    def decision_for(_: Clusters, cluster: ClusterConfig, __: Deadline) -> control.Decision | None:
+        return None if cluster.name == name else control.skip_cluster(name)
+
+    code, any_taken = give(settings, decision_for, f"later waves go without {name} until it is back")
+    if not any_taken:
+        raise InputError(f"no other cluster than {name} was addressed", "leave out --cluster", rule="usage")
+    return code
+
+
+def dismiss(settings: Namespace) -> int:
+    if bool(settings.operand) == bool(settings.skip_cluster):
+        raise InputError("dismiss takes a pool or --skip-cluster", "pass one of them", rule="usage")
+    if settings.skip_cluster:
+        return _skip_cluster(settings, settings.skip_cluster)
+    done = f"no longer waiting for {settings.operand}"
+    code, taken = give(settings, lambda *_: control.dismiss(settings.operand), done)
+    if not taken:
+        cause = f"{settings.operand!r} does not name one pool with a rollout"
+        raise InputError(cause, "`gitsync status` lists them", rule="unknown-pool")
+    return code

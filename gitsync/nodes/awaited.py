@@ -1,0 +1,114 @@
+"""Whether the operators have generated what a write was predicted to make them generate."""
+
+from collections.abc import Iterator, Sequence
+
+from gitsync.model.objects import Object, Ref, dig, fingerprint, mapping
+from gitsync.model.tracking import Awaited, TrackedRollout
+from gitsync.nodes.hosted.access import nodes_of, view_of
+from gitsync.nodes.hosted.pool import control_plane_namespace
+from gitsync.nodes.machine.controllers import SUFFIXES
+from gitsync.nodes.observation import Health, Observation
+from gitsync.nodes.state import ClusterState
+from gitsync.nodes.tuning.health import profile_of
+
+# What stands for several objects: all MachineConfigs whose names begin alike, all that the
+# PerformanceProfile of a NodePool generates, and the Profiles of a NodePool's nodes.
+FAMILY, HOSTED_PROFILE, HOSTED_NODES = "MachineConfigs", "HostedProfile", "HostedNodes"
+_READ_AS = {FAMILY: "MachineConfig", HOSTED_PROFILE: "GeneratedConfig", HOSTED_NODES: "NodePool"}
+
+
+def argument_digest(argument: str) -> str:
+    """An argument may be a secret, so the record does not keep it."""
+    return fingerprint(argument)[:8]
+
+
+def stored_arguments(ref: Ref, state: ClusterState) -> list[str]:
+    obj = state.get(ref)
+    stored = dig(obj, "kernelArguments") or dig(obj, "spec", "kernelArguments") or ()
+    return " ".join(map(str, stored)).split()
+
+
+def _by_pool(state: ClusterState) -> dict[tuple[str, str], dict[Ref, Object]]:
+    found: dict[tuple[str, str], dict[Ref, Object]] = {}
+    for ref, obj in state.all("GeneratedConfig").items():
+        if not ref.name.startswith("nto-mc-"):
+            found.setdefault((ref.namespace, str(obj.get("pool"))), {})[ref] = obj
+    return found
+
+
+def profile_outputs(pool: Ref, state: ClusterState) -> dict[Ref, Object]:
+    """The ConfigMaps that were generated from a NodePool's PerformanceProfile."""
+    return state.derived(_by_pool).get((control_plane_namespace(pool, state.get(pool)), pool.name), {})
+
+
+def _contents(ref: Ref, state: ClusterState) -> Sequence[object]:
+    pool = ref._replace(kind="NodePool")
+    if ref.kind == FAMILY:
+        configs = state.all("MachineConfig").items()
+        return [(each.name, obj.get("spec")) for each, obj in configs if each.name.startswith(ref.name)]
+    if ref.kind == HOSTED_PROFILE:
+        return [(each.name, obj.get("digest")) for each, obj in profile_outputs(pool, state).items()]
+    if ref.kind == HOSTED_NODES:
+        view, names = view_of(pool, state), nodes_of(pool, state) or ()
+        return sorted({fingerprint(profile_of(n, view.objects.get).get("spec")) for n in names if view})
+    if ref.kind == "PerformanceProfile":
+        outputs = (
+            ("MachineConfig", f"50-performance-{ref.name}"),
+            ("KubeletConfig", f"performance-{ref.name}"),
+        )
+        return [obj["spec"] for kind, name in outputs if (obj := state.get(Ref(kind, "", name)))]
+    obj = state.get(ref)
+    return [] if obj is None else [obj.get("spec", obj.get("kernelArguments"))]
+
+
+def content_name(ref: Ref, state: ClusterState) -> str:
+    """Names what the cluster holds of something generated; "" for nothing."""
+    contents = _contents(ref, state)
+    return fingerprint(contents) if contents else ""
+
+
+def _arrived(awaited: Awaited, state: ClusterState) -> bool:
+    if not (awaited.gains or awaited.loses):
+        return content_name(awaited.ref, state) != awaited.was
+    stored = set(map(argument_digest, stored_arguments(awaited.ref, state)))
+    return stored.issuperset(awaited.gains) and stored.isdisjoint(awaited.loses)
+
+
+def outstanding(awaited: tuple[Awaited, ...], state: ClusterState) -> list[Awaited]:
+    return [each for each in awaited if not _arrived(each, state)]
+
+
+def _described(ref: Ref) -> str:
+    if ref.kind in ("PerformanceProfile", HOSTED_PROFILE):
+        owner = ref.name if ref.kind == "PerformanceProfile" else f"of {ref.name}"
+        return f"the machine config of PerformanceProfile {owner}"
+    if ref.kind == HOSTED_NODES:
+        return "the nodes' new Profiles"
+    return f"the kernel arguments in {ref.name}" if "nto-" in ref.name else ref.name
+
+
+def _lagging(rollout: TrackedRollout, state: ClusterState) -> Iterator[Ref]:
+    """The KubeletConfigs and the like whose controller says that it has not seen their last edit."""
+    for ref in rollout.objects:
+        own = Ref("KubeletConfig", "", f"performance-{ref.name}") if ref.kind == "PerformanceProfile" else ref
+        obj = state.get(own) if own.kind in SUFFIXES else None
+        seen = mapping(obj, "status").get("observedGeneration")
+        if seen and seen < (dig(obj, "metadata", "generation") or 0):
+            yield own
+
+
+def missing(rollout: TrackedRollout, state: ClusterState) -> Observation | None:
+    """NOT_BEGUN if something that was sure to come is missing, and DOUBTFUL if something else may be."""
+    sure, unsure = [f"the machine config of {ref}" for ref in _lagging(rollout, state)], []
+    for awaited in rollout.awaited:
+        kind = "MachineConfig" if awaited.ref.kind == "PerformanceProfile" else awaited.ref.kind
+        if why := state.unknown.get(_READ_AS.get(kind, kind)):
+            # Where one config is all that was predicted, the pool's own status is proof enough.
+            unsure += [f"{_described(awaited.ref)} ({why})"] if rollout.rounds > 1 else []
+        elif not _arrived(awaited, state):
+            (sure if awaited.sure else unsure).append(_described(awaited.ref))
+    if sure:
+        return Observation(Health.NOT_BEGUN, f"the operators have yet to generate {' and '.join(sure[:3])}")
+    if unsure:
+        return Observation(Health.DOUBTFUL, f"the operators may yet generate {' and '.join(unsure[:3])}")
+    return None
