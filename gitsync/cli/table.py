@@ -109,6 +109,14 @@ COMMANDS = {
             "history", "show recent passes that changed something or failed", "control.history", (_DATA,)
         ),
         Command(
+            "report",
+            "show a rollout's receipt: promised against observed, who approved, how long it took",
+            "report.report",
+            (flags.output("text", "json", "markdown"),),
+            "[REVISION]",
+            "a commit, or its first digits (default: the latest that had a rollout)",
+        ),
+        Command(
             "suspend",
             "stop all writes until `resume`",
             "orders.suspend",

@@ -70,6 +70,7 @@ class TrackedRollout:
     boots: str = ""  # a digest of the boot ID of each of `nodes` before the write, with commas between
     approval: ControlCommand | None = None
     surprise: str = ""  # for a rollout that nothing promised: what shows it
+    rollback: bool = False  # it returns the pool to `revision`, and `approval` is the order to
 
     @property
     def key(self) -> tuple[Ref, bool]:
@@ -120,3 +121,4 @@ class Receipt:
     surprise: str = ""
     objects: tuple[Ref, ...] = ()  # for a surprise: what was written before it
     detail: str = ""
+    rollback: bool = False

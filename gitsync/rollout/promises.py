@@ -61,6 +61,7 @@ def _pool_writes(schedule: Schedule) -> Iterator[PoolWrite]:
             partial=any(situation.leg(group).handover for group in groups),
             paused=pool in situation.paused or any(pool in situation.to_pause(group) for group in groups),
             approval=rollback.order if rollback else approval.order if approval else None,
+            rollback=rollback is not None,
         )
 
 

@@ -36,6 +36,7 @@ def receipt_of(judged: Judged, state: ClusterState) -> Receipt:
         surprise=rollout.surprise,
         objects=rollout.objects if rollout.surprise else (),
         detail=judged.detail,
+        rollback=rollout.rollback,
     )
 
 

@@ -30,6 +30,7 @@ class PoolWrite:
     whole: bool = True
     partial: bool = False
     paused: bool = False
+    rollback: bool = False
     approval: ControlCommand | None = None
 
 
@@ -73,6 +74,7 @@ def _tracked(
         written=state.time,
         objects=tuple(sorted({*write.objects, *(earlier.objects if earlier else ())})),
         revision=write.revision,
+        rollback=write.rollback,
         previous=earlier.previous if earlier else write.previous,
         whole=write.whole,
         partial=write.partial and rolls,

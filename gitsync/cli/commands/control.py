@@ -10,7 +10,7 @@ from gitsync.sync import control
 from gitsync.sync.clusters import concurrently
 
 
-def _statuses(settings: Namespace) -> list[Status]:
+def statuses(settings: Namespace) -> list[Status]:
     deadline = wiring.deadline(settings)
     with wiring.clusters(settings) as clusters:
         chosen = clusters.addressed(wiring.source(settings).config(deadline))
@@ -25,7 +25,7 @@ def _at_rest(status: Status) -> bool:
 
 
 def status(settings: Namespace) -> int:
-    found = _statuses(settings)
+    found = statuses(settings)
     as_text = state.status_text(found, width=console.width(), colour=console.colour())
     console.show(state.status_json(found) if settings.output == "json" else as_text)
     if any(each.problem for each in found):
@@ -34,7 +34,7 @@ def status(settings: Namespace) -> int:
 
 
 def history(settings: Namespace) -> int:
-    found = _statuses(settings)
+    found = statuses(settings)
     as_text = state.history_text(found, width=console.width(), colour=console.colour())
     console.show(state.history_json(found) if settings.output == "json" else as_text)
     return console.ERROR if any(each.problem for each in found) else console.FINE
