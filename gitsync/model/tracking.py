@@ -69,6 +69,7 @@ class TrackedRollout:
     unwell: datetime | None = None  # since when, after it had finished
     boots: str = ""  # a digest of the boot ID of each of `nodes` before the write, with commas between
     approval: ControlCommand | None = None
+    assumed: bool = False  # nothing is known of it, as the record was lost
     surprise: str = ""  # for a rollout that nothing promised: what shows it
     rollback: bool = False  # it returns the pool to `revision`, and `approval` is the order to
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gitsync.diff import absence
 from gitsync.model.objects import Ref
-from gitsync.model.plan import Result, Wait
+from gitsync.model.plan import Phase, Result, Wait
 from gitsync.model.words import counted, listed
 from gitsync.nodes import health
 from gitsync.nodes.hosted.effects import KINDS as HOSTED_KINDS
@@ -188,6 +188,9 @@ def budget(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | Non
     limit, counts = situation.rollout.max_disrupted_nodes, group.disrupted
     if limit is None or all(pool in tally.busy or count == 0 for pool, count in counts.items()):
         return None
+    if any(each.rollout.assumed and each.phase is Phase.PENDING for each in situation.judged):
+        reason = "the record was lost, and a rollout that it knew of may yet begin and take up the budget"
+        return Wait(Result.WAITING, "budget", reason)
     others = {pool: count for pool, count in tally.busy.items() if pool not in counts and count != 0}
     if not others or not exceeds([*counts.values(), *others.values()], limit):
         return None

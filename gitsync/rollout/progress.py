@@ -128,6 +128,7 @@ def _after(rollout: TrackedRollout, seconds: float) -> datetime:
 
 
 def _pending(rollout: TrackedRollout, detail: str) -> Judged:
+    detail = f"the record was lost, so a rollout may yet begin; {detail}" if rollout.assumed else detail
     return Judged(rollout, Phase.PENDING, detail, _after(rollout, rollout.start_timeout))
 
 

@@ -52,7 +52,7 @@ def with_receipts(
     Without `afresh`, one that has failed also stays as it is until its phase changes.
     """
     known = {_key(receipt): receipt for receipt in receipts}
-    for each in judged:
+    for each in (each for each in judged if not each.rollout.assumed):
         rollout = each.rollout
         old = known.get((rollout.pool, rollout.written, None if rollout.surprise else rollout.effect))
         if old is None or (old.phase is not Phase.DONE and (afresh or old.phase is not each.phase)):

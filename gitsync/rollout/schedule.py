@@ -166,7 +166,11 @@ def _busy(situation: Situation) -> dict[Ref, int | None]:
         order = situation.control.dismissed.get(pool.short)
         return order is not None and order.time >= situation.in_the_way[pool.short]
 
-    ours = (each for each in situation.unfinished if each.effect.disruptive and each.finished is None)
+    ours = (
+        each
+        for each in situation.unfinished
+        if each.effect.disruptive and not (each.finished or each.assumed)
+    )
     others = {pool: count for pool, count in situation.others_rolling.items() if not dismissed(pool)}
     return others | {rollout.pool: rollout.count for rollout in ours}
 

@@ -19,6 +19,7 @@ from gitsync.rollout.approval import ApprovalRequest, ApprovalState, approval_st
 from gitsync.rollout.groups import ChangeGroup, groups_of
 from gitsync.rollout.intents import settled
 from gitsync.rollout.legs import Leg, next_leg
+from gitsync.rollout.lost_record import assumed_rollouts
 from gitsync.rollout.progress import Judged
 from gitsync.rollout.surprises import Lookout
 from gitsync.rollout.waves import Waves
@@ -49,7 +50,8 @@ class Situation:
         self.fleet_digest: str | None = None  # set before the first guard runs
 
     def _judged(self, surprises: list[TrackedRollout]) -> list[Judged]:
-        rollouts = pauses.with_pauses((*self.record.watches, *surprises), self.paused, self.state)
+        assumed = assumed_rollouts(self.draft, self.record, self.paused) if self.draft.request.writes else ()
+        rollouts = pauses.with_pauses((*self.record.watches, *surprises, *assumed), self.paused, self.state)
         current = (progress.with_limits(rollout, self.waves, self.state) for rollout in rollouts)
         return progress.judge(current, self.state, self.control)
 
@@ -214,7 +216,9 @@ class Situation:
         """The pools that roll without gitsync's doing, or with a rollout that was dismissed."""
         if self.rollout.max_disrupted_nodes is None:
             return {}
-        ours = {rollout.pool for rollout in self.unfinished if rollout.effect.disruptive}
+        ours = {
+            rollout.pool for rollout in self.unfinished if rollout.effect.disruptive and not rollout.assumed
+        }
         return {pool: count for pool, count in health.under_way(self.state).items() if pool not in ours}
 
     @cached_property

@@ -97,6 +97,13 @@ def read_cluster(
             live = reader.extended(
                 live, (), (), deadline, schemas={"PerformanceProfile"} - live.schemas.keys()
             )
+    if not (live.record and live.record.objects) and (
+        rollout.waves or rollout.max_disrupted_nodes is not None
+    ):
+        # The record may be lost, and then any pool may have a rollout under way.
+        live = doubted(
+            reader.extended(live, _context(used, impact=True) | POOLS.keys(), namespaces, deadline), refs
+        )
     pools = [*edited_pools(live, comparison.edits), *watched_pools(live.record)]
     live = with_statuses(reader, with_hosted(reader, live, pools, deadline), deadline)
     return draft_of(request, live, comparison)

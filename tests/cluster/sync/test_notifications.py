@@ -61,6 +61,7 @@ def test_a_kill_before_the_answer_repeats_that_notification(project, receiver):
         pod.wait()
         return 200
 
+    assert project.sync().code == 0  # tells that the first commit has finished
     receiver.status = kill
     project.write("broken.yaml", "kind: [")
     project.commit()
