@@ -33,8 +33,9 @@ lint: $(VENV)/.dev ## check style, types and import layers
 bench: $(VENV)/.dev ## run the benchmarks
 	$(BIN)/python -m tests.benchmarks
 
-soak: $(VENV)/.dev ## run the soak test
+soak: $(VENV)/.dev ## run the soak tests: on a real server, and 5,000 random rollouts
 	$(BIN)/python -m tests.soak
+	GITSYNC_TEST_SEEDS=5000 $(BIN)/python -m pytest -n $(JOBS) tests/unit/rollout/test_random.py
 
 install-test: $(VENV)/.dev ## install a wheel and a Git URL into new environments, and use them
 	$(BIN)/python -m pytest tests/install

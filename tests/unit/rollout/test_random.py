@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from gitsync.rollout import guards
 from tests.unit.rollout.wandering import Wandering
 
 SEEDS, AT_A_TIME = int(os.environ.get("GITSYNC_TEST_SEEDS", 200)), 50
@@ -32,3 +33,19 @@ def test_no_history_breaks_a_guard_and_each_converges(first):
         history.converge()
         reached += history.checker.reached
     assert [state for state in MUST_REACH if not reached[state]] == []
+
+
+@pytest.mark.parametrize(
+    ("guard", "complaint"),
+    [
+        (guards.window, "outside the window"),
+        (guards.waves, "passes|goes before"),
+        (guards.budget, "over the budget"),
+        (guards.approval, "without an approval"),
+    ],
+)
+def test_the_checker_notices_a_missing_guard(monkeypatch, guard, complaint):
+    monkeypatch.setattr(guards, "GUARDS", tuple(each for each in guards.GUARDS if each is not guard))
+    with pytest.raises(AssertionError, match=complaint):
+        for seed in range(AT_A_TIME):
+            Wandering(seed).wander()

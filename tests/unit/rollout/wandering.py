@@ -1,4 +1,4 @@
-"""A random history of two clusters: commits, reverts, edits by hand, orders, failed reads, losses and kills."""
+"""A random history of two clusters: commits, edits by hand, orders, failed reads, losses and kills."""
 
 import json
 import random
