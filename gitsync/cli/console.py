@@ -27,8 +27,16 @@ def width() -> int:
     return min(max(shutil.get_terminal_size().columns, 60), 140) if sys.stdout.isatty() else 80
 
 
+def height() -> int:
+    return shutil.get_terminal_size().lines
+
+
+def is_terminal() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return is_terminal() and not os.environ.get("NO_COLOR")
 
 
 def show_report(report: Report, output: str) -> None:

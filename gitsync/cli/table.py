@@ -103,7 +103,21 @@ COMMANDS = {
             "a folder (default .)",
         ),
         Command(
-            "status", "show the last pass and each pool's progress", "control.status", (_DATA, flags.DETAILED)
+            "status",
+            "show the last pass and each pool's progress",
+            "control.status",
+            (
+                _DATA,
+                Flag("watch", "follow the rollouts until nothing moves by itself, or until Ctrl-C"),
+                Flag(
+                    "watch-interval",
+                    "time between two looks of --watch (default 3s)",
+                    "TIME",
+                    flags.span,
+                    "3s",
+                ),
+                flags.DETAILED,
+            ),
         ),
         Command(
             "history", "show recent passes that changed something or failed", "control.history", (_DATA,)

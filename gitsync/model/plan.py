@@ -151,6 +151,7 @@ class Progress:
     times_out: datetime | None = None
     paused: bool = False  # by gitsync
     surprise: bool = False  # nothing promised this rollout, and nobody has dismissed it
+    updated: int | None = None  # how many of `count` have the change, while the pool rolls and says so
 
     @property
     def needs_person(self) -> bool:

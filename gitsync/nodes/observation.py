@@ -28,6 +28,7 @@ class Observation(NamedTuple):
     health: Health
     detail: str
     verified: bool = False
+    updated: int | None = None  # nodes, while it rolls
 
 
 def is_true(condition: Object | None) -> bool:

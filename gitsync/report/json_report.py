@@ -74,6 +74,7 @@ def progress_data(progress: Progress) -> Object:
         "timesOut": timestamp(progress.times_out),
         "paused": progress.paused,
         "surprise": progress.surprise,
+        "updated": progress.updated,
     }
 
 

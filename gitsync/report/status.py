@@ -1,26 +1,27 @@
 """What `status` and `history` print, as text and as JSON."""
 
-from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Callable, Sequence
+from datetime import UTC
 
-from gitsync.model.control import Approval, ControlCommand
-from gitsync.model.durations import format_duration
+from gitsync.model.control import ControlCommand, Rollback
 from gitsync.model.objects import Object
 from gitsync.model.record import Pass
 from gitsync.model.status import Status
-from gitsync.model.words import counted
+from gitsync.report.fleet_status import fleet_sections
 from gitsync.report.json_report import document, finding_data, progress_data, timestamp
 from gitsync.report.parts.clusters import worth_naming
+from gitsync.report.parts.facts import background, fact_lines, facts_of, ordered
 from gitsync.report.parts.findings import finding_lines
 from gitsync.report.parts.layout import Line, Tone, moment, page, titled, wrap
 from gitsync.report.parts.progress import pool_lines
-from gitsync.report.parts.schedule import approve_command
-from gitsync.report.text import result_tone
+from gitsync.report.parts.verdict import result_tone
 
 _Sections = Callable[[Status, int], list[list[Line]]]
 
 
 def status_text(statuses: Sequence[Status], *, width: int = 80, colour: bool = False) -> str:
+    if len(statuses) > 1:
+        return page(fleet_sections(statuses, width), colour)
     return _text(statuses, _status_sections, width, colour)
 
 
@@ -51,69 +52,9 @@ def _history(status: Status) -> tuple[Pass, ...]:
     return status.record.history if status.record else ()
 
 
-def _last(status: Status) -> Pass | None:
-    return status.record.last if status.record else None
-
-
-def _approval(status: Status) -> Approval | None:
-    """The approval that has been given, unless it is used up."""
-    approval = status.control.approval
-    spent = status.record.spent if status.record else None
-    return approval if approval and approval.order.time != spent else None
-
-
-def _awaited(status: Status) -> str | None:
-    digests = status.record.digests if status.record and status.record.awaiting else ()
-    approval = _approval(status)
-    return digests[0] if digests and not (approval and approval.digest in digests) else None
-
-
-def _when(time: datetime, now: datetime) -> str:
-    return f"{moment(time.astimezone(UTC))} ({format_duration(now - time)} ago)"
-
-
-def _order(order: ControlCommand, now: datetime) -> str:
-    return f"by {order.by}, {_when(order.time, now)}" + (f": {order.reason}" if order.reason else "")
-
-
 def _status_sections(status: Status, width: int) -> list[list[Line]]:
-    facts = [line for key, text, tone in _facts(status) for line in wrap(f"{key:<11}", text, width, tone)]
+    facts = fact_lines([*facts_of(status), *background(status)], width)
     return [facts, titled("Progress", pool_lines([("", each) for each in status.progress], width))]
-
-
-def _facts(status: Status) -> Iterator[tuple[str, str, Tone]]:
-    now, control, last, digest = status.time, status.control, _last(status), _awaited(status)
-    if last:
-        # The lines on the approval, below, say the same.
-        repeated = digest and f"`{approve_command(digest)}`" in last.message
-        why = f": {last.message}" if last.message and not repeated else ""
-        yield "Result", last.result + why, result_tone(last.result)
-    elif not status.problem:
-        yield "Result", "never synced", Tone.YELLOW
-    if control.suspended:
-        yield "Suspended", _order(control.suspended, now), Tone.YELLOW
-        yield "", "to go on: gitsync resume", Tone.BOLD
-    elif control.resumed:
-        yield "Resumed", _order(control.resumed, now), Tone.PLAIN
-    if approval := _approval(status):
-        window = ", opening the window once," if approval.open_window else ""
-        yield "Approved", f"{approval.digest}{window} {_order(approval.order, now)}", Tone.PLAIN
-    record = status.record
-    if record and digest:
-        yield "Approval", f"awaited: {record.awaiting}", Tone.YELLOW
-        yield "", f"to go on: {approve_command(digest)}", Tone.BOLD
-    for pool, order in control.dismissed.items():
-        yield "Dismissed", f"{pool} {_order(order, now)}", Tone.PLAIN
-    details = {
-        "Source": record and record.source.removesuffix("#."),
-        "Commit": last and f"{(last.revision or '')[:12]} {last.subject}".strip(),
-        "Author": last and last.author,
-        "When": last and _when(last.time, now),
-        "Checked": status.checked and _when(status.checked, now),
-        "Lease": status.holder and f"held by {status.holder}",
-        "Managed": record and counted(len(record.objects), "object"),
-    }
-    yield from ((key, text, Tone.PLAIN) for key, text in details.items() if text)
 
 
 def _history_sections(status: Status, width: int) -> list[list[Line]]:
@@ -129,8 +70,13 @@ def _pass_lines(entry: Pass, width: int) -> list[Line]:
     lines = wrap("", "  ".join(filter(None, head)), width, result_tone(entry.result), hang=4)
     for text in filter(None, [entry.subject, entry.message and f"{entry.result}: {entry.message}"]):
         lines += wrap("    ", text, width, hang=6)
+    if order := entry.approval:
+        lines += wrap("    ", f"approved {ordered(order)}", width, hang=6)
     for change in [*entry.changes, *([f"and {entry.more} more"] if entry.more else [])]:
         lines += wrap("      ", change, width, hang=8)
+    for drift in entry.drifts:
+        setter = f" was set by {drift.manager}" if drift.manager else " was changed"
+        lines += wrap("    ", f"drift: {drift.field} of {drift.object}{setter}", width, hang=6)
     return lines
 
 
@@ -143,7 +89,7 @@ def _json(statuses: Sequence[Status], body: Callable[[Status], Object]) -> str:
 
 
 def _status_data(status: Status) -> Object:
-    record, control, last, approval = status.record, status.control, _last(status), _approval(status)
+    record, control, last, approval = status.record, status.control, status.last, status.approval
     return {
         "source": (record and record.source) or None,
         "last": last and _pass_data(last),
@@ -153,8 +99,21 @@ def _status_data(status: Status) -> Object:
         "suspended": control.suspended and _order_data(control.suspended),
         "resumed": control.resumed and _order_data(control.resumed),
         "approval": approval
-        and {"digest": approval.digest, "openWindow": approval.open_window, **_order_data(approval.order)},
-        "awaitedDigest": _awaited(status),
+        and {
+            "digest": approval.digest,
+            "openWindow": approval.open_window,
+            "now": approval.now,
+            "pool": approval.pool or None,
+            **_order_data(approval.order),
+        },
+        "awaitedDigest": status.awaited_digest,
+        "digest": status.digest,
+        "rollbacks": [_rollback_data(each) for each in control.rollbacks],
+        "pausedPools": status.paused_pools,
+        "suspendedPools": [{"pool": pool, **_order_data(o)} for pool, o in control.suspended_pools.items()],
+        "skippedClusters": [
+            {"cluster": name, **_order_data(o)} for name, o in control.skipped_clusters.items()
+        ],
         "dismissed": [{"pool": pool, **_order_data(order)} for pool, order in control.dismissed.items()],
         "progress": [progress_data(each) for each in status.progress],
     }
@@ -162,6 +121,17 @@ def _status_data(status: Status) -> Object:
 
 def _order_data(order: ControlCommand) -> Object:
     return {"by": order.by, "time": timestamp(order.time), "reason": order.reason or None}
+
+
+def _rollback_data(rollback: Rollback) -> Object:
+    return {
+        "to": rollback.to,
+        "pools": [pool.short for pool in rollback.pools],
+        "objects": [str(ref) for ref in rollback.objects],
+        "wave": rollback.wave or None,
+        "automatic": rollback.automatic,
+        **_order_data(rollback.order),
+    }
 
 
 def _pass_data(entry: Pass) -> Object:
@@ -174,4 +144,10 @@ def _pass_data(entry: Pass) -> Object:
         "subject": entry.subject or None,
         "changes": entry.changes,
         "moreChanges": entry.more,
+        "approvedBy": entry.approval and entry.approval.by,
+        "approval": entry.approval and _order_data(entry.approval),
+        "drifts": [
+            {"object": d.object, "field": d.field, "manager": d.manager or None} for d in entry.drifts
+        ],
+        "reverted": entry.reverted,
     }

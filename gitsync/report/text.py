@@ -10,7 +10,7 @@ from gitsync.report.parts.layout import Line, Tone, column_for, page, row, safe,
 from gitsync.report.parts.schedule import approve_command, notices, step_rows, wait_text
 from gitsync.report.parts.unassessed import TITLE, unassessed_lines
 from gitsync.report.parts.values import line_diff
-from gitsync.report.parts.verdict import outcomes, summary, writes
+from gitsync.report.parts.verdict import outcomes, result_tone, summary, writes
 
 CONFIG_CHANGE = "gitsync.yaml changes. It decides which clusters get what, and how fast."
 _EFFECT_TONES = {Effect.REPLACE: Tone.RED, Effect.REBOOT: Tone.YELLOW}
@@ -38,11 +38,7 @@ def render(report: Report, *, width: int = 80, colour: bool = False) -> str:
 def progress_lines(report: Report) -> list[str]:
     """One statement for each pool and each wait. A line stays the same until what it says changes."""
     plans = named_plans(report, sole=True)
-    lines = [
-        f"{progress.subject(cluster, pool)}: {pool.phase}" + (f", {pool.detail}" if pool.detail else "")
-        for cluster, plan in plans
-        for pool in plan.progress
-    ]
+    lines = [progress.statement(cluster, pool) for cluster, plan in plans for pool in plan.progress]
     for cluster, plan in plans:
         waits = [(step.wave, step.wait) for step in plan.steps if step.wait]
         for wave, wait in waits:
@@ -56,12 +52,6 @@ def progress_lines(report: Report) -> list[str]:
         if plan.result and plan.message and not explained:
             lines.append(f"{on(plan.result, cluster)}: {plan.message}")
     return distinct(map(safe, lines))
-
-
-def result_tone(result: str) -> Tone:
-    if result in (Result.HELD, Result.FAILED, "unwritten"):
-        return Tone.RED
-    return Tone.YELLOW if result in (Result.WAITING, Result.BUSY, Result.SUSPENDED) else Tone.GREEN
 
 
 def _impact(report: Report, width: int) -> list[Line]:

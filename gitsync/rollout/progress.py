@@ -31,6 +31,7 @@ class Judged:
     may_unpause: bool = False
     to_blame: bool = False  # it has failed in a way that points at the change
     dismissed: bool = False
+    updated: int | None = None
 
     @property
     def progress(self) -> Progress:
@@ -47,6 +48,7 @@ class Judged:
             times_out=self.times_out,
             paused=rollout.paused,
             surprise=bool(rollout.surprise) and not self.dismissed,
+            updated=self.updated,
         )
 
     @property
@@ -196,7 +198,7 @@ def _while_paused(rollout: TrackedRollout, state: ClusterState, *, early: bool) 
 
 def _under_way(rollout: TrackedRollout, seen: Observation, now: datetime) -> Judged:
     if now < (limit := _after(rollout, rollout.timeout + rollout.soak)):
-        return Judged(rollout, Phase.ROLLING, seen.detail, limit)
+        return Judged(rollout, Phase.ROLLING, seen.detail, limit, updated=seen.updated)
     detail = f"not finished within the timeout of {_span(rollout.timeout)}: {seen.detail}"
     return Judged(rollout, Phase.TIMED_OUT, detail, to_blame=seen.health is Health.ROLLING)
 

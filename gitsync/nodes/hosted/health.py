@@ -172,7 +172,9 @@ def _observe_roll(rollout: TrackedRollout, pool: Object, state: ClusterState) ->
     if (updating := _updating(pool)) or behind:
         count = behind or f"{dig(pool, 'status', 'replicas') or 0} of {node_count(pool)} nodes available"
         parts = (count, quoted(updating) if updating else "", _not_ready(pool))
-        return Observation(Health.ROLLING, "; ".join(filter(None, parts)))
+        updated = dig(state.get(_machines(rollout.pool, state)), "status", "updatedReplicas")
+        detail = "; ".join(filter(None, parts))
+        return Observation(Health.ROLLING, detail, updated=updated if behind else None)
     moved = marker(pool) != before.marker
     # A revert takes an unfinished rollout back to the hash that it started from.
     if not (moved or rollout.begun or before.busy):

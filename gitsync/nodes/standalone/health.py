@@ -165,7 +165,8 @@ def _observe_pool(rollout: TrackedRollout, state: ClusterState) -> Observation:
     if (finished or not begun) and (found := unrendered(rollout, state)):
         return found
     if not finished:
-        return Observation(Health.ROLLING, updated + _at_work(rollout.pool, state))
+        detail = updated + _at_work(rollout.pool, state)
+        return Observation(Health.ROLLING, detail, updated=status.get("updatedMachineCount", 0))
     if why := unwell(rollout, state):
         return Observation(Health.ROLLING, f"{updated}; {why}")
     if latency.CONFIG.kind in rollout.causes and (behind := latency.control_plane_behind(state)):

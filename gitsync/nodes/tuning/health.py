@@ -61,5 +61,7 @@ def observe(expected: dict[str, set[str]], tuning: Tuning, get: Lookup) -> Obser
     if behind := [node for node in expected if node not in done]:
         applied = conditions(profile_of(behind[0], get)).get("Applied")
         why = f" ({quoted(applied)})" if applied and not is_true(applied) else ""
-        return Observation(Health.ROLLING, f"{detail}; waiting for {listed(behind, 3)}{why}")
+        return Observation(
+            Health.ROLLING, f"{detail}; waiting for {listed(behind, 3)}{why}", updated=len(done)
+        )
     return Observation(Health.DONE, detail, verified=bool(expected))

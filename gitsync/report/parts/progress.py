@@ -49,6 +49,17 @@ def subject(cluster: str, progress: Progress) -> str:
     return f"{on(progress.pool, cluster)} ({', '.join(facts)})"
 
 
+def statement(cluster: str, progress: Progress) -> str:
+    """A pool's line in a log."""
+    return f"{subject(cluster, progress)}: {progress.phase}" + (
+        f", {progress.detail}" if progress.detail else ""
+    )
+
+
+def tone_of(progress: Progress) -> Tone:
+    return Tone.RED if progress.needs_person else Tone.GREEN if progress.phase is Phase.DONE else Tone.YELLOW
+
+
 def detail(progress: Progress) -> str:
     """What was seen, and when the wait for it ends."""
     limit = f"; times out {moment(progress.times_out.astimezone(UTC))}" if progress.times_out else ""
@@ -63,10 +74,7 @@ def pool_lines(found: list[Pool], width: int, most: int | None = None) -> list[L
     column = max((len(progress.phase) for _, progress in shown), default=0)
     lines = []
     for cluster, progress in shown:
-        tone = (
-            Tone.RED if progress.needs_person else Tone.GREEN if progress.phase is Phase.DONE else Tone.YELLOW
-        )
-        lines += wrap(f"  {progress.phase:<{column}}  ", subject(cluster, progress), width, tone)
+        lines += wrap(f"  {progress.phase:<{column}}  ", subject(cluster, progress), width, tone_of(progress))
         lines += wrap(" " * (column + 6), detail(progress), width) if progress.detail else []
     if rest := Counter(progress.phase for _, progress in ordered[len(shown) :]):
         phases = ", ".join(f"{count} {phase}" for phase, count in rest.items())

@@ -7,7 +7,7 @@ from gitsync.model.words import counted
 from gitsync.report.parts.clusters import named_plans, nothing_planned, on, sole_cluster, uncounted, unplanned
 from gitsync.report.parts.findings import merged, tally
 from gitsync.report.parts.impact import conclusion, hits, phrase
-from gitsync.report.parts.layout import safe
+from gitsync.report.parts.layout import Tone, safe
 from gitsync.report.parts.unassessed import unassessed_phrase
 
 
@@ -39,6 +39,12 @@ def verdict(report: Report) -> str:
     if report.config_change:
         parts.append("changes gitsync.yaml")
     return safe("; ".join(parts)) or "no changes"
+
+
+def result_tone(result: str) -> Tone:
+    if result in (Result.HELD, Result.FAILED, "unwritten"):
+        return Tone.RED
+    return Tone.YELLOW if result in (Result.WAITING, Result.BUSY, Result.SUSPENDED) else Tone.GREEN
 
 
 def totals(report: Report) -> dict[str, int]:

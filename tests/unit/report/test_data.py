@@ -49,7 +49,7 @@ def test_a_sync():
         "cluster": "default", "pool": "worker", "poolKind": "MachineConfigPool", "wave": "canary",
         "effect": "reboot", "count": 2, "phase": "rolling", "detail": "1 of 2 nodes updated",
         "since": "2026-03-04T12:00:00Z",
-        "verified": False, "timesOut": None, "paused": False, "surprise": False,
+        "verified": False, "timesOut": None, "paused": False, "surprise": False, "updated": None,
     }]  # fmt: skip
 
 

@@ -12,6 +12,7 @@ from tests.unit.report.samples import COMMIT, DIGEST, NOON, NOW, RECORD, STATUS
 LAST_DATA = {
     "time": "2026-03-04T12:00:00Z", "result": "held", "message": "needs approval", "revision": COMMIT,
     "author": "oncall", "subject": "Add hugepages", "changes": ["modified Tuned a"], "moreChanges": 2,
+    "approvedBy": None, "approval": None, "drifts": [], "reverted": False,
 }  # fmt: skip
 
 
@@ -61,7 +62,8 @@ def test_an_unreadable_cluster_is_not_one_that_never_synced():
     problem = Finding(Severity.ERROR, "unreachable", "connection refused")
     fleet = [Status("east", NOW), Status("west", NOW, problem=problem)]
     west = "\nCluster west\nerror [unreachable]\n    connection refused\n"
-    assert status_text(fleet) == "Cluster east\nResult     never synced\n" + west
+    rows = "CLUSTER  RESULT\neast     never synced\nwest     unreadable\n"
+    assert status_text(fleet) == rows + west
     assert history_text(fleet) == "Cluster east\nnever synced\n" + west
     east, west = json.loads(status_json(fleet))["clusters"]
     assert (east["problem"], west["problem"]["message"]) == (None, "connection refused")
@@ -90,6 +92,7 @@ def test_json():
         "checked": "2026-03-04T12:05:00Z", "holder": "pod-1", "managed": 1,
         "suspended": {"by": "oncall", "time": "2026-03-04T12:00:00Z", "reason": "incident"},
         "resumed": None, "approval": None, "awaitedDigest": DIGEST, "dismissed": [], "progress": [],
+        "digest": DIGEST, "rollbacks": [], "pausedPools": [], "suspendedPools": [], "skippedClusters": [],
     }]}  # fmt: skip
     history = json.loads(history_json([STATUS]))
     assert history["version"] == 1
