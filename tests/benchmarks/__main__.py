@@ -8,9 +8,10 @@ from pathlib import Path
 
 import gitsync
 from gitsync.sandbox.server import Server
-from tests.benchmarks import against_kubectl, alone, delivery
+from tests.benchmarks import against_kubectl, alone, delivery, fleets
 
-PARTS = ("1000", "10000", "alone", "delivery")
+PARTS = ("1000", "10000", "alone", "fleets", "delivery")
+WITHOUT_SERVER = {"alone": alone.run, "fleets": fleets.run}
 
 
 def main():
@@ -23,8 +24,8 @@ def main():
     print(f"{os.cpu_count()} cores, {'upstream' if crds else 'stand-in'} CRDs", flush=True)
     for part in parts:
         with tempfile.TemporaryDirectory() as scratch:
-            if part == "alone":
-                alone.run(Path(scratch))
+            if part in WITHOUT_SERVER:
+                WITHOUT_SERVER[part](Path(scratch))
                 continue
             with Server(crds=Path(crds) if crds else None, watch_cache=True) as server:
                 if part == "delivery":

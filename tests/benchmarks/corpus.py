@@ -8,6 +8,18 @@ from gitsync.yaml.writer import dump
 from tests.support import manifests as m
 
 
+def git(root, *arguments):
+    settings = ("user.name=oncall", "user.email=oncall@example.com", "gc.auto=0")
+    subprocess.run(["git", *(a for s in settings for a in ("-c", s)), *arguments], cwd=root, check=True)
+
+
+def commit_all(root):
+    git(root, "add", "--all")
+    git(root, "commit", "--quiet", "--no-gpg-sign", "--message", "edit")
+    # As on a forge.
+    git(root, "repack", "--quiet", "-d")
+
+
 class Corpus:
     """Its pools exist in the cluster, in a namespace of their own, and name no tuning yet."""
 
@@ -21,7 +33,7 @@ class Corpus:
         for number in range(self.pools):
             stub = m.pool(f"pool-{number}", [f"tuning-{number}"], namespace=namespace)
             (self.root / f"pool-{number}.yaml").write_text(dump(stub))
-        self._git("init", "--quiet", "--initial-branch=main")
+        git(self.root, "init", "--quiet", "--initial-branch=main")
         self.edit(self.pools, 0)
 
     def edit(self, count, value):
@@ -30,13 +42,4 @@ class Corpus:
             inner = m.tuned(f"tuning-{number}", m.profile({"vm.dirty_ratio": value, **settings}))
             text = dump(m.config_map(f"tuning-{number}", inner, namespace=self.namespace))
             (self.root / f"tuning-{number}.yaml").write_text(text)
-        self._git("add", "--all")
-        self._git("commit", "--quiet", "--no-gpg-sign", "--message", "edit")
-        # As on a forge.
-        self._git("repack", "--quiet", "-d")
-
-    def _git(self, *arguments):
-        settings = ("user.name=oncall", "user.email=oncall@example.com", "gc.auto=0")
-        subprocess.run(
-            ["git", *(a for s in settings for a in ("-c", s)), *arguments], cwd=self.root, check=True
-        )
+        commit_all(self.root)

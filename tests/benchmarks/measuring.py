@@ -14,13 +14,15 @@ import os, sys, time
 quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 began = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
-print([time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6, os.waitstatus_to_exitcode(status)])
+seconds, cpu_seconds = time.perf_counter() - began, usage.ru_utime + usage.ru_stime
+print([seconds, cpu_seconds, usage.ru_maxrss * 1024 / 1e6, os.waitstatus_to_exitcode(status)])
 """
 _COUNTED = re.compile(r'resource="(nodepools|configmaps|events|customresourcedefinitions)"')
 
 
 class Run(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float
     requests: int = 0
     writes: int = 0
@@ -42,15 +44,15 @@ def measure(argv, server=None, expect=0):
     done = subprocess.run(
         [sys.executable, "-SI", "-c", _LAUNCHER, *map(str, argv)], capture_output=True, text=True
     )
-    seconds, megabytes, code = json.loads(done.stdout)
+    *used, code = json.loads(done.stdout)
     assert code == expect, f"{argv} exited with {code}: {done.stderr}"
-    return Run(seconds, megabytes, *(now - then for now, then in zip(_requests(server), before, strict=True)))
+    return Run(*used, *(now - then for now, then in zip(_requests(server), before, strict=True)))
 
 
 def typical(runs):
     """The median time and counts, and the highest memory."""
-    seconds, megabytes, requests, writes = zip(*runs, strict=True)
-    return Run(median(seconds), max(megabytes), round(median(requests)), round(median(writes)))
+    seconds, cpu_seconds, megabytes, requests, writes = zip(*runs, strict=True)
+    return Run(median(seconds), median(cpu_seconds), max(megabytes), round(median(requests)), round(median(writes)))
 
 
 def table(title, header, rows):
