@@ -1,6 +1,7 @@
 """The differences between two views, field by field."""
 
 import json
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -124,7 +125,9 @@ def _wording(tree: Object, path: Keys) -> tuple[str, str]:
             words, section = [], node.label
         elif words or section or key != "spec":
             words.append(key)
-    return ", ".join(headings), " ".join(filter(None, (section, ".".join(words)))) or path[-1]
+    label = " ".join(filter(None, (section, ".".join(words)))) or path[-1]
+    # A large change says the same words many times.
+    return sys.intern(", ".join(headings)), sys.intern(label)
 
 
 def _change(path: Keys, old: Any, new: Any, tree: Object) -> FieldChange:

@@ -110,6 +110,7 @@ def _index() -> dict[str, str]:
     return {variant: name for name in names for variant in _variants(name)}
 
 
+@lru_cache(maxsize=4096)
 def _meant(group: str, leaf: str) -> str | None:
     if len(group) + len(leaf) > 100:
         return None

@@ -8,7 +8,7 @@ from gitsync.model.objects import Ref
 from gitsync.model.plan import Effect, Phase
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Baseline:
     """What a pool's status said before a write. A healthy status counts only once that has moved."""
 
@@ -23,7 +23,7 @@ class Baseline:
     origin: str = ""  # names the pool's config in the model, before the first write that has not finished
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Awaited:
     """Something that an operator has to generate before a pool runs all that was predicted."""
 
@@ -35,7 +35,7 @@ class Awaited:
     loses: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class TrackedRollout:
     """What a write promised to do to one pool, and how far that has come."""
 
@@ -79,7 +79,7 @@ class TrackedRollout:
         return self.pool, self.effect.disruptive
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Bystander:
     """A pool that a write came near, and that was promised no disruption."""
 
@@ -95,7 +95,7 @@ class Bystander:
     objects: tuple[Ref, ...] = ()  # the first few that were written
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Outcome:
     """What was promised for a pool, or observed in it. Without an `effect`, nothing."""
 
@@ -105,7 +105,7 @@ class Outcome:
     basis: str = ""  # what the observation rests on; "" if gitsync could not see
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Receipt:
     """One pool's rollout of one commit."""
 

@@ -5,6 +5,7 @@ section. This reader follows the same grammar and reports every fault.
 """
 
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -91,7 +92,7 @@ def parse_profile(text: str) -> Profile:
             if equals:
                 key = ""
             continue
-        key = left.rstrip()
+        key = sys.intern(left.rstrip())
         if key in options:
             repeats.append(Repeat(name, key, options[key].line, number))
         options[key] = new(Option, (value.lstrip(), number))

@@ -19,7 +19,7 @@ _PROFILE_DIR = re.compile(r"(?<!\\)\$\{i:PROFILE_DIR\}")
 _CUSTOM_FOLDER = "/var/lib/ocp-tuned/profiles"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Setting:
     value: str
     profile: str
@@ -27,7 +27,7 @@ class Setting:
     """Counted from 1 in the profile's text; 0 where that text is unknown."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Unit:
     """A section: one instance of a plugin."""
 

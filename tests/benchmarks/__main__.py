@@ -17,12 +17,13 @@ WITHOUT_SERVER = {"alone": alone.run, "fleets": fleets.run}
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; by default all")
-    parts = parser.parse_args().parts or PARTS
+    parser.add_argument("--once", action="store_true", help="run each comparison with kubectl only once")
+    settings = parser.parse_args()
     # An installed gitsync has its bytecode.
     compileall.compile_dir(Path(gitsync.__file__).parent, quiet=1)
     crds = os.environ.get("GITSYNC_TEST_CRDS")
     print(f"{os.cpu_count()} cores, {'upstream' if crds else 'stand-in'} CRDs", flush=True)
-    for part in parts:
+    for part in settings.parts or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
             if part in WITHOUT_SERVER:
                 WITHOUT_SERVER[part](Path(scratch))
@@ -31,7 +32,7 @@ def main():
                 if part == "delivery":
                     delivery.run(server, Path(scratch))
                 else:
-                    against_kubectl.run(server, Path(scratch), int(part))
+                    against_kubectl.run(server, Path(scratch), int(part), once=settings.once)
 
 
 main()

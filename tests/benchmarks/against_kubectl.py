@@ -1,5 +1,6 @@
 """gitsync and kubectl in turns, on the same content and the same server."""
 
+import sys
 import tempfile
 import time
 from statistics import median
@@ -16,19 +17,24 @@ from tests.benchmarks.measuring import GITSYNC, measure, table, typical
 from tests.support.programs import program
 
 
-def run(server, scratch, objects):
+def run(server, scratch, objects, *, once):
     # At ten times the size, one kubectl run takes over a minute.
-    firsts, rounds, own_rounds = (3, 5, 1) if objects <= 1000 else (1, 1, 3)
+    firsts, rounds, own_rounds = (1, 1, 1) if once else (3, 5, 1) if objects <= 1000 else (1, 1, 3)
     kubectl = [program("kubectl"), "--kubeconfig", server.kubeconfig, "--cache-dir", scratch / "kubectl"]
+
+    def noted(title, argv):
+        found = measure(argv, server)
+        print(title, found, file=sys.stderr, flush=True)
+        return found
 
     def ours(command, corpus):
         cold = tempfile.mkdtemp(dir=scratch)
         source = [corpus.root] if command == "diff" else ["--repo", corpus.root, "--cache-dir", cold]
         place = ["--kubeconfig", server.kubeconfig, "--state-namespace", f"{corpus.namespace}-state"]
-        return measure([*GITSYNC, command, *source, *place], server)
+        return noted(f"gitsync {command}", [*GITSYNC, command, *source, *place, "--timeout", "1h"])
 
     def theirs(command, corpus, *flags):
-        return measure([*kubectl, command, "--server-side", *flags, "-f", corpus.root], server)
+        return noted(f"kubectl {command}", [*kubectl, command, "--server-side", *flags, "-f", corpus.root])
 
     runs = {
         name: [] for name in ("first", "first apply", "diff", "kubectl diff", "parallel", "sync", "apply")
@@ -54,6 +60,7 @@ def run(server, scratch, objects):
     def row(title, one, other):
         a, b = found[one], found[other]
         pairs = (
+            f"{a.cpu_seconds:.1f} / {b.cpu_seconds:.1f}",
             f"{a.megabytes:.0f} / {b.megabytes:.0f}",
             f"{a.requests} / {b.requests}",
             f"{a.writes} / {b.writes}",
@@ -63,7 +70,7 @@ def run(server, scratch, objects):
     idle, listing = _idle_pass(server, scratch, mine)
     table(
         f"{objects:,} objects",
-        ["Work", "gitsync", "Baseline", "Ratio", "Peak MB", "Requests", "Objects written"],
+        ["Work", "gitsync", "Baseline", "Ratio", "CPU seconds", "Peak MB", "Requests", "Objects written"],
         [
             row("Cold `diff`, nothing changed", "diff", "kubectl diff"),
             row("The same, against `--concurrency=8`", "diff", "parallel"),
@@ -74,9 +81,7 @@ def run(server, scratch, objects):
                 f"{idle:.2f} s",
                 f"{listing:.2f} s",
                 f"{idle / listing:.3f}",
-                "",
-                "",
-                "",
+                *[""] * 4,
             ],
         ],
     )

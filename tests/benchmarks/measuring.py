@@ -52,7 +52,9 @@ def measure(argv, server=None, expect=0):
 def typical(runs):
     """The median time and counts, and the highest memory."""
     seconds, cpu_seconds, megabytes, requests, writes = zip(*runs, strict=True)
-    return Run(median(seconds), median(cpu_seconds), max(megabytes), round(median(requests)), round(median(writes)))
+    return Run(
+        median(seconds), median(cpu_seconds), max(megabytes), round(median(requests)), round(median(writes))
+    )
 
 
 def table(title, header, rows):

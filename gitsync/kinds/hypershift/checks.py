@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 
 from gitsync.kinds.hypershift.carried import CARRIED
 from gitsync.kinds.hypershift.value_checks import check_documents, check_envelope
@@ -14,21 +13,13 @@ from gitsync.model.findings import Finding, Severity, did_you_mean
 from gitsync.model.objects import Object, Ref, dig, mapping, mappings
 from gitsync.nodes.hosted.access import nodes_of
 from gitsync.nodes.hosted.content import LISTS, Content, content_of, named, users
-from gitsync.nodes.hosted.documents import manifests
+from gitsync.nodes.hosted.documents import manifests, strict_documents
 from gitsync.nodes.machine.config import merge_order
 from gitsync.nodes.releases import Release
 from gitsync.nodes.state import CheckContext
-from gitsync.yaml.reader import Document, read_documents
+from gitsync.yaml.reader import Document
 
 _LARGEST = 1 << 20
-
-
-@lru_cache(maxsize=8)
-def _documents(text: str) -> list[Document] | InputError:
-    try:
-        return read_documents(text)
-    except InputError as error:
-        return error
 
 
 def _inner(desired: Desired, key: str, document: Document) -> Desired:
@@ -39,7 +30,7 @@ def _inner(desired: Desired, key: str, document: Document) -> Desired:
 def embedded(desired: Desired) -> Iterator[Embedded]:
     for key, kinds in CARRIED.items():
         text = dig(desired.manifest, "data", key)
-        documents = _documents(text) if isinstance(text, str) else []
+        documents = strict_documents(text) if isinstance(text, str) else []
         for document in documents if isinstance(documents, list) else ():
             if kind := kinds.get(str(dig(document.value, "kind"))):
                 yield Embedded(kind, _inner(desired, key, document), strict=key == "tuning")
@@ -50,7 +41,7 @@ def check_config_map(desired: Desired) -> Iterator[Finding]:
     if sum(len(text.encode(errors="replace")) for text in data.values()) > _LARGEST:
         yield desired.error("too-large", "a ConfigMap holds at most 1 MiB", "split it", ("data",))
     for key in (key for key in CARRIED if key in data):
-        path, documents = ("data", key), _documents(data[key])
+        path, documents = ("data", key), strict_documents(data[key])
         if isinstance(documents, InputError):
             cause = f"in data.{key}: {documents.cause}"
             yield desired.error("embedded-yaml", cause, documents.fix, path, documents.line)
@@ -217,7 +208,7 @@ def _carried(desired: Desired, manifest: Object, key: str = "tuning", index: int
     """A manifest in a ConfigMap. Its text is parsed for lines only if a finding asks."""
 
     def locate(path: tuple[str | int, ...], inner: int | None) -> int | None:
-        documents = _documents(desired.manifest["data"][key])
+        documents = strict_documents(desired.manifest["data"][key])
         return documents[index].locate(path, inner) if isinstance(documents, list) else None
 
     return replace(desired, manifest=manifest, origin=desired.origin.within(("data", key), locate))

@@ -11,7 +11,7 @@ from gitsync.model.errors import InputError
 from gitsync.model.objects import Object, fingerprint, labels, mapping
 from gitsync.model.quantities import canonical
 from gitsync.nodes.topology import CONFIG_ROLE
-from gitsync.yaml.reader import read_documents
+from gitsync.yaml.reader import Document, read_documents
 
 # HyperShift decodes these and writes them anew. It hashes the other kinds as text.
 TYPED_KINDS = ("MachineConfig", "KubeletConfig", "ContainerRuntimeConfig")
@@ -29,13 +29,26 @@ class ConfigDocument(NamedTuple):
     text: str
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
+def strict_documents(text: str) -> list[Document] | InputError:
+    """The documents in a ConfigMap's value, or what is wrong with its YAML."""
+    try:
+        return read_documents(text)
+    except InputError as error:
+        return error
+
+
+@lru_cache(maxsize=8192)
 def manifests(text: str) -> tuple[Object, ...] | None:
     """The documents in a ConfigMap's value, as HyperShift reads them; None if it cannot."""
-    try:
-        values = [document.value for document in read_documents(text, lenient=True)]
-    except InputError:
-        return None
+    # Whole lines that pass the strict reading, which the checks need anyway, mean the same to HyperShift.
+    documents = strict_documents(text) if text.endswith("\n") else None
+    if not isinstance(documents, list):
+        try:
+            documents = read_documents(text, lenient=True)
+        except InputError:
+            return None
+    values = [document.value for document in documents]
     return tuple(values) if all(isinstance(value, dict) for value in values) else None
 
 
