@@ -68,7 +68,7 @@ def _site(hugepages, ratio):
 
 
 def _sites(root, sites):
-    """Sites that share their files, each with a value of its own. Returns the command that reviews an edit."""
+    """Sites with the same files, and a value of their own. Returns the command that reviews an edit."""
     (repository := root / "repository").mkdir(parents=True)
     clusters = [
         {"name": f"site-{n}", "context": f"site-{n}", "vars": {"hugepages": n + 1}} for n in range(sites)
