@@ -90,11 +90,15 @@ class HostedStep:
 
     @cached_property
     def edits(self) -> dict[str, set[Ref]]:
-        """By list, the edits that have a say in it."""
-        found = {}
+        """By list, the edits that have a say in it.
+
+        A ConfigMap that other pools have already is edited for them, and this pool takes it afterwards.
+        """
+        found, in_use = {}, self.transition.before.derived(users)
         for name in LISTS:
             old, new = (named(self.ref, model.content.pool, name) for model in (self.before, self.after))
-            found[name] = self.transition.edits.keys() & {*old, *new, *([self.ref] if old != new else ())}
+            own = {*old, *(ref for ref in new if self.ref in in_use.get(ref, [self.ref]))}
+            found[name] = self.transition.edits.keys() & {*own, *([self.ref] if old != new else ())}
         return found
 
     @cached_property

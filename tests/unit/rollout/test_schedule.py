@@ -253,3 +253,9 @@ def test_a_schedule_without_a_rollout_section_still_has_its_impact():
     single.commit({"node.yaml": m.node_config(workerLatencyProfile="LowUpdateSlowReaction")})
     single.sync()
     assert ("worker", 6) in [(row.pool.name, row.count) for row in single.plan.steps[0].impact]
+
+
+def test_a_config_map_that_a_later_pool_comes_to_share_is_edited_for_the_canary_first():
+    single = started(shared("a=1") | {"canary.yaml": m.pool("canary", ["base"], ["shared"])}, waves=WAVES)
+    single.commit(shared("a=2") | {"web.yaml": m.pool("web", ["base"], ["shared"])})
+    assert (single.sync(), single.written, single.waits) == (Result.WAITING, ["shared"], {"web": "wave"})
