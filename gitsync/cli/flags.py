@@ -12,7 +12,7 @@ from gitsync.model.durations import parse_duration
 
 @dataclass(frozen=True)
 class Flag:
-    """Without a `value` it is a switch. `parse` raises ValueError."""
+    """A command-line flag. Without a `value` it is a switch. `parse` raises ValueError."""
 
     name: str
     help: str
@@ -51,7 +51,7 @@ def span(text: str) -> timedelta:
 
 def _label(text: str) -> str:
     if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", text):
-        raise ValueError(f"{text!r} is no Kubernetes name: use lower-case letters, digits and '-'")
+        raise ValueError(f"{text!r} is not a valid name: use lower-case letters, digits and '-'")
     return text
 
 

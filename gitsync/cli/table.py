@@ -9,7 +9,7 @@ from gitsync.cli.flags import Flag
 
 @dataclass(frozen=True)
 class Command:
-    """`handler` is "module.function" in cli.commands. `operand` is optional if in brackets."""
+    """A subcommand. `handler` is "module.function" in cli.commands. `operand` is optional if in brackets."""
 
     name: str
     help: str

@@ -77,7 +77,7 @@ def _pages(
             found, token = [], ""
             continue
         if "items" not in page:
-            raise ClusterError(f"{what}: the answer is no list", "check that this is an API server")
+            raise ClusterError(f"{what}: the answer is not a list", "check that this is an API server")
         found += filter(None, map(keep, page.pop("items") or ()))
         if not (token := dig(page, "metadata", "continue")):
             return found

@@ -95,7 +95,7 @@ def loads(data: bytes, file: str) -> dict[str, LiveState]:
             )
         return {name: _restored(cluster) for name, cluster in saved["clusters"].items()}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        cause, fix = "this is no snapshot, or a damaged one", "make a new one with `gitsync snapshot`"
+        cause, fix = "this is not a snapshot, or a damaged one", "make a new one with `gitsync snapshot`"
         raise InputError(
             cause, fix, rule="bad-snapshot", file=file, line=getattr(error, "lineno", None)
         ) from None

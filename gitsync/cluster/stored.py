@@ -14,7 +14,7 @@ from gitsync.model.record import Instance, Record
 
 @dataclass(frozen=True)
 class Stored:
-    """`maps` is by name. The writer needs their versions to replace them."""
+    """gitsync's own ConfigMaps. `maps` is by name. The writer needs their versions to replace them."""
 
     instance: Instance
     maps: Mapping[str, Object] = field(default_factory=dict)

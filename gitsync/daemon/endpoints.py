@@ -12,7 +12,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from gitsync.daemon.listener import listening
 from gitsync.daemon.loop import Loop
 from gitsync.daemon.metrics import CONTENT_TYPE, Metrics
-from gitsync.forge.webhooks import Delivery, Outcome, read_delivery
+from gitsync.forge.webhooks import Delivery, DeliveryOutcome, read_delivery
 from gitsync.model.durations import format_duration
 from gitsync.model.errors import GitsyncError
 
@@ -24,7 +24,9 @@ BODY_LIMIT = 5 * 2**20
 
 @dataclass(frozen=True)
 class Hook:
-    """`secret` is called for each delivery, so it can be rotated. White space around it does not count.
+    """The settings of the webhook.
+
+    `secret` is called for each delivery, so it can be rotated. White space around it does not count.
 
     `ref` gives the full name of the ref being followed, or None to let any push trigger a pass.
     """
@@ -80,10 +82,10 @@ class _Endpoints:
 
     def _deliver(self, hook: Hook, environ: WSGIEnvironment) -> Delivery:
         delivery = _receive(hook, environ)
-        if delivery.outcome is Outcome.FETCH:
+        if delivery.outcome is DeliveryOutcome.FETCH:
             self.loop.trigger()
         self.metrics.delivered(delivery.outcome)
-        level = logging.WARNING if delivery.outcome is Outcome.REFUSED else logging.DEBUG
+        level = logging.WARNING if delivery.outcome is DeliveryOutcome.REFUSED else logging.DEBUG
         log.log(
             level, "delivery from %s: %d, %s", environ.get("REMOTE_ADDR"), delivery.status, delivery.reason
         )

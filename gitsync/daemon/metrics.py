@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
-from gitsync.forge.webhooks import Outcome
+from gitsync.forge.webhooks import DeliveryOutcome
 from gitsync.model.plan import Phase, Plan, Report, Result
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -46,7 +46,7 @@ class Metrics:
         # increase() misses the first event of a series that did not start at 0.
         for result in Result:
             self._passes.labels(result)
-        for outcome in Outcome:
+        for outcome in DeliveryOutcome:
             self._deliveries.labels(outcome)
 
     def observe(self, report: Report, seconds: float, ended: float) -> None:
@@ -73,7 +73,7 @@ class Metrics:
             for plan in plans:
                 self._observe_cluster(plan, plan.result or result)
 
-    def delivered(self, outcome: Outcome) -> None:
+    def delivered(self, outcome: DeliveryOutcome) -> None:
         self._deliveries.labels(outcome).inc()
 
     def render(self) -> bytes:

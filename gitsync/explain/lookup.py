@@ -37,7 +37,10 @@ class _Seen:
 
 @dataclass(frozen=True)
 class ExplainRequest:
-    """`loaded` is None with no repository at hand, which only a look at the live state can do without."""
+    """What to explain.
+
+    `loaded` is None with no repository at hand, which only a look at the live state can do without.
+    """
 
     config: Config
     loaded: Loaded | None

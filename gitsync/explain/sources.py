@@ -33,7 +33,10 @@ def _same(stated: Any, held: Any) -> bool:
 
 @dataclass(frozen=True)
 class Sources:
-    """`tuneds` lacks those that are only assumed. A PerformanceProfile stands for the one it generates."""
+    """The objects that profiles come from.
+
+    `tuneds` lacks those that are only assumed. A PerformanceProfile stands for the one it generates.
+    """
 
     desired: Mapping[Ref, Desired]
     tuning: Tuning

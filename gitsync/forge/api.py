@@ -30,8 +30,11 @@ _MOST_REDIRECTS = 3
 _WRONG_URL = "check that --forge-url is the root of the forge's API"
 
 
-class Refusal(ForgeError):
-    """`status` is 0 where no answer came. `pause` is None where trying again would not help."""
+class ForgeRefusal(ForgeError):
+    """A request that the forge did not take.
+
+    `status` is 0 where no answer came. `pause` is None where trying again would not help.
+    """
 
     def __init__(self, cause: str, fix: str, status: int = 0, pause: float | None = None) -> None:
         super().__init__(redact(cause), fix)
@@ -39,7 +42,7 @@ class Refusal(ForgeError):
 
 
 class Api:
-    """`rights` tells the user what the token needs on this forge."""
+    """A forge's HTTP API. `rights` tells the user what the token needs on this forge."""
 
     def __init__(
         self, context: Context, deadline: Deadline, credentials: Mapping[str, str], rights: str
@@ -59,7 +62,7 @@ class Api:
         for pause in _PAUSES:
             try:
                 return work()
-            except Refusal as refusal:
+            except ForgeRefusal as refusal:
                 if refusal.pause is None or refusal.pause > min(_LONGEST_PAUSE, self._deadline.remaining()):
                     raise
                 self._deadline.sleep(
@@ -131,8 +134,12 @@ class Api:
             # Not the wrapper's own words, which speak of retries that were never made.
             cause = f"{method} {url} failed: {getattr(next(iter(error.args), None), 'reason', error)}"
             if "CERTIFICATE_VERIFY_FAILED" in cause:
-                raise Refusal(cause, "pass the forge's certificate authority as --forge-ca-file") from None
-            raise Refusal(cause, "check --forge-url, and that the forge can be reached", pause=0) from None
+                raise ForgeRefusal(
+                    cause, "pass the forge's certificate authority as --forge-ca-file"
+                ) from None
+            raise ForgeRefusal(
+                cause, "check --forge-url, and that the forge can be reached", pause=0
+            ) from None
 
     def _follow(self, url: str, target: str) -> str:
         try:
@@ -146,7 +153,7 @@ class Api:
             "pass the address that the forge knows itself by as --forge-url",
         )
 
-    def _refusal(self, what: str, response: requests.Response, value: Any) -> Refusal:
+    def _refusal(self, what: str, response: requests.Response, value: Any) -> ForgeRefusal:
         status = response.status_code
         said = " ".join(redact(str(dig(value, "message") or dig(value, "error") or "")).split())[:300]
         cause = f"{what} was answered with {status}" + (f" ({said})" if said else "")
@@ -155,10 +162,10 @@ class Api:
         if status == 429 or (status == 403 and limited):
             pause = float(after) if after.isdecimal() else self._rate_pause(response.headers)
             fix = f"the forge limits the rate of requests, so try again in {pause:.0f}s"
-            return Refusal(cause, fix, 429, pause)
+            return ForgeRefusal(cause, fix, 429, pause)
         if status >= 500 or status == 409:
             pause = float(after) if after.isdecimal() else 0
-            return Refusal(cause, "the forge is in trouble, so try again later", status, pause)
+            return ForgeRefusal(cause, "the forge is in trouble, so try again later", status, pause)
         fixes = {
             401: "the forge token is wrong or has expired, so give a new one",
             403: f"give the token {self._rights}. A job for a fork's pull request gets a read-only "
@@ -166,7 +173,7 @@ class Api:
             404: f"check that {self._context.repo} has this pull request or commit, that the token may see "
             "the repository, and that --forge-url is the root of the API",
         }
-        return Refusal(cause, fixes.get(status, "check --forge, --forge-url and the commit id"), status)
+        return ForgeRefusal(cause, fixes.get(status, "check --forge, --forge-url and the commit id"), status)
 
     def _rate_pause(self, headers: Mapping[str, str]) -> float:
         """docs.github.com/rest/using-the-rest-api/rate-limits-for-the-rest-api. It bans those who go on."""

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from enum import StrEnum
 from urllib.parse import quote
 
-from gitsync.forge.api import Api, Refusal
+from gitsync.forge.api import Api, ForgeRefusal
 from gitsync.forge.context import Context
 from gitsync.model.errors import ForgeError
 from gitsync.model.objects import Object, dig
@@ -82,7 +82,7 @@ class Forge(ABC):
         for comment in surplus:  # left by two jobs that started together
             try:
                 self._api.send("DELETE", self._address(comment))
-            except Refusal as refusal:
+            except ForgeRefusal as refusal:
                 if refusal.status != 404:
                     raise
         return kept
@@ -124,19 +124,19 @@ class _GitHub(Forge):
     def _account(self) -> str:
         try:
             return str(self._api.send("GET", f"{self._context.url}/user").get("login"))
-        except Refusal as refusal:
+        except ForgeRefusal as refusal:
             if refusal.status != 403:
                 raise
             return self._bot(refusal)
 
-    def _bot(self, refusal: Refusal) -> str:
+    def _bot(self, refusal: ForgeRefusal) -> str:
         """The account of a token that may not GET /user: that of Actions, or of another GitHub App."""
         graphql = self._context.url.removesuffix("/v3") + "/graphql"
         try:
             login = dig(
                 self._api.send("POST", graphql, {"query": "{viewer{login}}"}), "data", "viewer", "login"
             )
-        except Refusal as second:
+        except ForgeRefusal as second:
             if second.pause is not None:
                 raise
             login = None
@@ -159,7 +159,7 @@ class _Gitea(_GitHub):
     _scheme = "token"
     _rights = "the scopes write:issue, write:repository and read:user"
 
-    def _bot(self, refusal: Refusal) -> str:
+    def _bot(self, refusal: ForgeRefusal) -> str:
         if (
             "scope" in refusal.cause
         ):  # a person's token: guessing its account would add a comment on every run
@@ -183,7 +183,7 @@ class _Gitea(_GitHub):
     def _listed(self) -> list[Object]:
         try:
             return super()._listed()
-        except Refusal as refusal:
+        except ForgeRefusal as refusal:
             if (
                 refusal.status == 500
             ):  # also its answer for a missing pull request, which this turns into a 404
@@ -223,14 +223,14 @@ class _GitLab(Forge):
             sha, fields = pipeline.sha, {**fields, "pipeline_id": pipeline.id}
         try:
             super()._post_status(sha, {**fields, "state": state})
-        except Refusal as refusal:
+        except ForgeRefusal as refusal:
             if refusal.status == 403:
                 # app/policies/ci/pipeline_policy.rb
                 fix = (
                     "give the token the api scope, and a role that may merge or push to the branch. "
                     "On a protected branch that is Maintainer by default"
                 )
-                raise Refusal(refusal.cause, fix, 403) from None
+                raise ForgeRefusal(refusal.cause, fix, 403) from None
             if state != State.PENDING or "Cannot transition status" not in refusal.cause:  # pending already
                 raise
 

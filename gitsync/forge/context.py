@@ -46,7 +46,9 @@ class Pipeline:
 
 @dataclass(frozen=True)
 class Context:
-    """`url` is the root of the API. A review always has `pr` and `sha`, the head of the pull request.
+    """The forge and repository to post to.
+
+    `url` is the root of the API. A review always has `pr` and `sha`, the head of the pull request.
 
     `base` (a Git revision for the target branch) and what follows it are known only in CI.
     `job_url_by_id` takes the place of `job_url` on Gitea 1.26 and later.
@@ -86,7 +88,7 @@ def for_review(settings: ForgeSettings, environ: Mapping[str, str]) -> Context:
     name = settings.name or job.name
     if not name:
         raise InputError(
-            "this is no GitHub Actions, GitLab CI or Gitea Actions job, so the forge is unknown",
+            "this is not a GitHub Actions, GitLab CI or Gitea Actions job, so the forge is unknown",
             "pass --forge github, gitlab or gitea",
             rule="forge-settings",
         )
@@ -256,7 +258,7 @@ def _check_name(name: str) -> None:
         )
     if name not in _API_PATHS:
         raise InputError(
-            f"{name!r} is no known forge", "pass --forge github, gitlab or gitea", rule="forge-settings"
+            f"{name!r} is not a known forge", "pass --forge github, gitlab or gitea", rule="forge-settings"
         )
 
 

@@ -19,7 +19,7 @@ from gitsync.model.objects import dig, mapping, mappings
 _CLOCK_TOLERANCE = 300
 
 
-class Outcome(StrEnum):
+class DeliveryOutcome(StrEnum):
     REFUSED = "refused"
     IGNORED = "ignored"
     FETCH = "fetch"
@@ -27,15 +27,18 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Delivery:
-    """`reason` repeats nothing that the sender wrote, so it is safe to log and to send back."""
+    """What became of a webhook delivery.
+
+    `reason` repeats nothing that the sender wrote, so it is safe to log and to send back.
+    """
 
     status: HTTPStatus
     reason: str
 
     @property
-    def outcome(self) -> Outcome:
-        known = {HTTPStatus.ACCEPTED: Outcome.FETCH, HTTPStatus.OK: Outcome.IGNORED}
-        return known.get(self.status, Outcome.REFUSED)
+    def outcome(self) -> DeliveryOutcome:
+        known = {HTTPStatus.ACCEPTED: DeliveryOutcome.FETCH, HTTPStatus.OK: DeliveryOutcome.IGNORED}
+        return known.get(self.status, DeliveryOutcome.REFUSED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,10 @@ from gitsync.yaml.writer import dump
 
 @dataclass(frozen=True)
 class Import:
-    """`files` are by their path below the repository's folder, and `objects` says which holds what."""
+    """The files that an import writes.
+
+    `files` are by their path below the repository's folder, and `objects` says which holds what.
+    """
 
     cluster: ClusterConfig
     new: bool  # the repository did not have this cluster

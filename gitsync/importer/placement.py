@@ -37,7 +37,9 @@ _ONE_REBOOT = (
 
 @dataclass(frozen=True)
 class ExistingRepo:
-    """`config` has no clusters if the folder is no repository yet. `files` are its manifests.
+    """The folder to import into.
+
+    `config` has no clusters if the folder is no repository yet. `files` are its manifests.
 
     Where it has no gitsync.yaml, `config` and `text` are those of the one to create.
     """

@@ -37,7 +37,7 @@ _TUNING_KINDS = (*CARRIED["tuning"], *CARRIED["config"], *REGISTRY_KINDS)
 
 @dataclass
 class Export:
-    """`left` gives the reason for each object that has no manifest."""
+    """A cluster's tuning as manifests. `left` gives the reason for each object that has no manifest."""
 
     manifests: dict[Ref, Object] = field(default_factory=dict)
     left: dict[Ref, str] = field(default_factory=dict)

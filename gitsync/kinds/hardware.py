@@ -10,7 +10,7 @@ from gitsync.nodes.state import ClusterState
 
 @dataclass(frozen=True)
 class Hardware:
-    """Each value that some of the nodes report, with the first node that does."""
+    """The hardware of some nodes. Each value that some of the nodes report, with the first node that does."""
 
     architectures: dict[str, str]
     cpus: dict[int, str]

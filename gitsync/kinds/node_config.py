@@ -38,14 +38,14 @@ def _detour(desired: Object, live: Object) -> tuple[Object, str] | None:
     return step, f"goes by way of {MEDIUM}, which has to finish first"
 
 
-def _not_yet(desired: Object, state: ClusterState, unfinished: Sequence[TrackedRollout]) -> str | None:
+def _blocked_by(desired: Object, state: ClusterState, unfinished: Sequence[TrackedRollout]) -> str | None:
     """Leaving Medium is safe once it has finished, or back to where the cluster came from."""
     if FIELD not in mapping(desired, "spec") or profile(desired) == MEDIUM:
         return None
     if profile(state.get(CONFIG)) != MEDIUM:
         return None
-    ours = [watch for watch in unfinished if KIND.name in watch.causes]
-    if ours and all(watch.baseline.latency == profile(desired) for watch in ours):
+    ours = [rollout for rollout in unfinished if KIND.name in rollout.causes]
+    if ours and all(each.baseline.latency == profile(desired) for each in ours):
         return None
     if why := state.unknown.get("MachineConfigPool"):
         return f"whether {MEDIUM} has finished is not known: {why}"
@@ -64,5 +64,5 @@ KIND: Kind = Kind(
     impact_context=(*READS, *CONTROL_PLANE),
     check=_check,
     detour=_detour,
-    blocked_by=_not_yet,
+    blocked_by=_blocked_by,
 )

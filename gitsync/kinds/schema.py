@@ -56,7 +56,10 @@ METADATA = fields(
 
 
 class Mismatch(NamedTuple):
-    """`unknown`: the field is not in the schema. `typo`: and its name is close to one that is."""
+    """A value that does not fit its schema.
+
+    `unknown`: the field is not in the schema. `typo`: and its name is close to one that is.
+    """
 
     path: Path
     cause: str

@@ -20,7 +20,7 @@ def check_selector(desired: Desired, field: str) -> Iterator[Finding]:
         if operator not in OPERATORS:
             fix = did_you_mean(operator, OPERATORS, f"use one of {', '.join(OPERATORS)}")
             yield desired.error(
-                "bad-selector", f"{operator!r} is no selector operator", fix, (*path, "operator")
+                "bad-selector", f"{operator!r} is not a selector operator", fix, (*path, "operator")
             )
         elif operator in ("In", "NotIn") and not values:
             yield desired.error("bad-selector", f"{operator} has no values", "list at least one", path)

@@ -34,7 +34,10 @@ class ClusterConfig:
 
 @dataclass(frozen=True)
 class Window:
-    """`days` are those on which it opens, Monday being 0. An `end` not after `start` is on the next day."""
+    """A maintenance window.
+
+    `days` are those on which it opens, Monday being 0. An `end` not after `start` is on the next day.
+    """
 
     days: frozenset[int]
     start: time
@@ -58,7 +61,7 @@ class Wave:
 
 @dataclass(frozen=True)
 class Rollout:
-    """`stated` tells whether the file has a `rollout` section at all."""
+    """The rollout section. `stated` tells whether the file has a `rollout` section at all."""
 
     stated: bool = False
     max_disrupted_nodes: int | None = None

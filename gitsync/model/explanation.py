@@ -8,7 +8,10 @@ from gitsync.model.objects import Ref
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """`file` and `line` are set where the repository has the same text. `ref` is None for a stock profile."""
+    """Where a setting comes from.
+
+    `file` and `line` are set where the repository has the same text. `ref` is None for a stock profile.
+    """
 
     ref: Ref | None = None
     profile: str | None = None

@@ -15,7 +15,10 @@ class Severity(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`rule` is a stable name from `rules.RULES`. `cause` and `fix` have no full stop."""
+    """An error or a warning.
+
+    `rule` is a stable name from `rules.RULES`. `cause` and `fix` have no full stop.
+    """
 
     severity: Severity
     rule: str

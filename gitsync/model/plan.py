@@ -70,7 +70,10 @@ class FieldChange:
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """`cosmetic`: the text differs and the meaning does not. `drift`: Git stood still, the cluster moved."""
+    """What happens to one object.
+
+    `cosmetic`: the text differs and the meaning does not. `drift`: Git stood still, the cluster moved.
+    """
 
     action: Action
     ref: Ref
@@ -87,7 +90,10 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Impact:
-    """`pool` is a NodePool or a MachineConfigPool. `count` is None where not even that is known."""
+    """One effect on some nodes of a pool.
+
+    `pool` is a NodePool or a MachineConfigPool. `count` is None where not even that is known.
+    """
 
     pool: Ref
     effect: Effect

@@ -31,7 +31,7 @@ def _amount(match: re.Match[str]) -> Fraction:
 
 
 def parse_quantity(value: object) -> Fraction | None:
-    """The amount that a string or a number stands for, or None if it is no quantity."""
+    """The amount that a string or a number stands for, or None if it is not a quantity."""
     match = _matched(value)
     return _amount(match) if match else None
 

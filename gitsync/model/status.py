@@ -12,7 +12,10 @@ from gitsync.model.tracking import Receipt
 
 @dataclass(frozen=True)
 class Status:
-    """`record` is None where gitsync has never synced, or where `problem` says why it cannot be read."""
+    """One cluster's state.
+
+    `record` is None where gitsync has never synced, or where `problem` says why it cannot be read.
+    """
 
     cluster: str
     time: datetime

@@ -9,7 +9,9 @@ MANAGER = "gitsync"
 
 @dataclass(frozen=True)
 class Write:
-    """`uid` and `version` are those that were planned against; both are "" for an object that is created.
+    """The requests for one object.
+
+    `uid` and `version` are those that were planned against; both are "" for an object that is created.
 
     The parts are sent in this order, each only if it is set.
     """

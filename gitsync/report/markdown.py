@@ -7,7 +7,7 @@ from itertools import zip_longest
 from gitsync.model.plan import Report
 from gitsync.model.words import counted, listed
 from gitsync.report.parts import progress
-from gitsync.report.parts.changes import ClusterRun, clusters_of, group_lines, groups, objects_of, place
+from gitsync.report.parts.changes import ClusterChanges, clusters_of, group_lines, groups, objects_of, place
 from gitsync.report.parts.clusters import on, sole_cluster
 from gitsync.report.parts.findings import cause, merged
 from gitsync.report.parts.impact import conclusion, hits, impact_rows
@@ -157,7 +157,7 @@ def _progress(report: Report) -> list[list[str]]:
     ]
 
 
-def _diff(group: list[ClusterRun]) -> str:
+def _diff(group: list[ClusterChanges]) -> str:
     change, others = group[0].change, len(objects_of(group)) - 1
     title = f"{change.action} {html_code(str(change.ref))}" + (f" and {others} more" if others else "")
     title += f" on {html_code(listed(clusters))}" if (clusters := clusters_of(group)) else ""

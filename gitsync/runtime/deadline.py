@@ -16,7 +16,7 @@ _CALLS = ThreadPool(48)
 
 
 class Deadline:
-    """`what` in each method completes "while ...", as in "fetching main"."""
+    """A time limit. `what` in each method completes "while ...", as in "fetching main"."""
 
     def __init__(self, seconds: float = math.inf, stop: threading.Event | None = None) -> None:
         self.seconds = seconds

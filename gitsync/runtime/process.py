@@ -19,7 +19,7 @@ _CHUNK = 1 << 16
 _MOST_OUTPUT = 256 << 20
 
 
-class Result(NamedTuple):
+class ProcessResult(NamedTuple):
     code: int
     output: bytes
     errors: str
@@ -34,7 +34,7 @@ def run(
     stdin: bytes = b"",
     cwd: Path | None = None,
     limit: int = _MOST_OUTPUT,
-) -> Result:
+) -> ProcessResult:
     """`env` is the child's whole environment. `what` completes "while ..."."""
     deadline.check(what)
     pipe = subprocess.PIPE
@@ -53,7 +53,7 @@ def run(
 
 def finish(
     child: "subprocess.Popen[bytes]", deadline: Deadline, what: str, stdin: bytes, limit: int = _MOST_OUTPUT
-) -> Result:
+) -> ProcessResult:
     """See a child to its end. It must have three pipes and a session of its own."""
     with child:
         try:
@@ -65,7 +65,7 @@ def finish(
         except BaseException:
             _kill_group(child)
             raise
-    return Result(child.returncode, bytes(output), errors.decode(errors="replace"))
+    return ProcessResult(child.returncode, bytes(output), errors.decode(errors="replace"))
 
 
 def _exchange(

@@ -20,7 +20,7 @@ _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryLi
 _PATIENCE_SECONDS = 180
 
 
-class Resource(NamedTuple):
+class AdminResource(NamedTuple):
     api_version: str
     kind: str
     plural: str
@@ -63,7 +63,7 @@ class Admin:
         self._pool = urllib3.PoolManager(
             ca_certs=str(ca_file), maxsize=8, retries=False, timeout=_PATIENCE_SECONDS
         )
-        self._resources: dict[str, Resource] = {}
+        self._resources: dict[str, AdminResource] = {}
 
     def close(self) -> None:
         """Drop the open connections. The next request makes a new one."""
@@ -110,9 +110,9 @@ class Admin:
             raise ClusterError(f"{method} {path}: {answer.status} {message}", status=answer.status)
         return value
 
-    def discover(self) -> Mapping[str, Resource]:
+    def discover(self) -> Mapping[str, AdminResource]:
         """Ask the server which kinds it has now. Of two with one name, the core group's keeps it."""
-        found: dict[str, Resource] = {}
+        found: dict[str, AdminResource] = {}
         for root in ("/api", "/apis"):
             for group in self.request("GET", root, headers={"Accept": _DISCOVERY})["items"]:
                 for version in group["versions"]:
@@ -120,11 +120,11 @@ class Admin:
                     for item in version.get("resources", []):
                         kind = item["responseKind"]["kind"]
                         name = kind_of({"apiVersion": api_version, "kind": kind})
-                        found.setdefault(name, Resource(api_version, kind, item["resource"]))
+                        found.setdefault(name, AdminResource(api_version, kind, item["resource"]))
         self._resources |= found
         return found
 
-    def resource(self, kind: str) -> Resource:
+    def resource(self, kind: str) -> AdminResource:
         if kind not in self._resources and kind not in self.discover():
             raise ClusterError(f"the sandbox has no kind {kind}")
         return self._resources[kind]

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from gitsync.model.errors import ClusterError, InputError
 from gitsync.model.objects import Object
-from gitsync.sandbox.admin import APPLY, Admin, Resource, await_answer
+from gitsync.sandbox.admin import APPLY, Admin, AdminResource, await_answer
 
 STAND_INS = Path(__file__).with_name("crds")
-_CRDS = Resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")
+_CRDS = AdminResource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")
 
 
 def read(admin: Admin, folder: Path) -> dict[str, Object]:
@@ -43,7 +43,12 @@ def install(admin: Admin, replacements: Path | None) -> None:
 def await_served(admin: Admin) -> None:
     """`Established` comes too early: handlers, discovery and OpenAPI each learn of a CRD later."""
     resources = [
-        (Resource(f"{spec['group']}/{version['name']}", spec["names"]["kind"], spec["names"]["plural"]), spec)
+        (
+            AdminResource(
+                f"{spec['group']}/{version['name']}", spec["names"]["kind"], spec["names"]["plural"]
+            ),
+            spec,
+        )
         for spec in (crd["spec"] for crd in admin.request("GET", _CRDS.path())["items"])
         for version in spec["versions"]
         if version["storage"]
@@ -53,7 +58,7 @@ def await_served(admin: Admin) -> None:
     _await_catalogues(admin, [resource for resource, _ in resources])
 
 
-def _await_handlers(admin: Admin, resource: Resource, namespace: str) -> None:
+def _await_handlers(admin: Admin, resource: AdminResource, namespace: str) -> None:
     def answers() -> bool:
         admin.request("GET", resource.path(), query={"limit": "1"})
         try:
@@ -73,7 +78,7 @@ def _await_handlers(admin: Admin, resource: Resource, namespace: str) -> None:
     await_answer(answers, f"{resource.plural} to be served")
 
 
-def _await_catalogues(admin: Admin, resources: Iterable[Resource]) -> None:
+def _await_catalogues(admin: Admin, resources: Iterable[AdminResource]) -> None:
     kinds = {resource.kind for resource in resources}
     groups = {f"apis/{resource.api_version}" for resource in resources}
     await_answer(lambda: kinds <= set(admin.discover()), "discovery to list the CRDs")

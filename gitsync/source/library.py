@@ -17,7 +17,7 @@ from gitsync.source.variables import Filler, Variables, names_in
 _KINDS = KINDS["ConfigMap"].embeds
 
 
-class Tuning:
+class LibraryTuning:
     """One library file."""
 
     def __init__(self, name: str, file: str, text: str) -> None:
@@ -45,16 +45,16 @@ class Library:
     """The tunings by name. `texts` are by file. With `has_variables`, some cluster defines variables."""
 
     def __init__(self, texts: Mapping[str, str], findings: list[Finding], *, has_variables: bool) -> None:
-        self._tunings: dict[str, Tuning] = {}
+        self._tunings: dict[str, LibraryTuning] = {}
         self._has_variables = has_variables
         for file, text in texts.items():
-            tuning = Tuning(posixpath.splitext(posixpath.basename(file))[0], file, text)
+            tuning = LibraryTuning(posixpath.splitext(posixpath.basename(file))[0], file, text)
             if problems := self._problems(tuning):
                 findings += problems
             else:
                 self._tunings[tuning.name] = tuning
 
-    def _problems(self, tuning: Tuning) -> list[Finding]:
+    def _problems(self, tuning: LibraryTuning) -> list[Finding]:
         name, file, parsed = tuning.name, tuning.file, tuning.parsed
         # What is wrong with a file that has variables shows only once a pool has given it values.
         if broken := parsed.problems or (

@@ -20,7 +20,10 @@ __all__ = ["Clusters", "concurrently"]
 
 @dataclass
 class Clusters:
-    """`names`, `context` and `shard` narrow down the clusters of gitsync.yaml. Connections are kept."""
+    """The clusters that a command addresses.
+
+    `names`, `context` and `shard` narrow down the clusters of gitsync.yaml. Connections are kept.
+    """
 
     instance: Instance = field(default_factory=Instance)
     kubeconfig: str | None = None

@@ -8,7 +8,7 @@ the stage changes.
 import logging
 from collections.abc import Sequence
 
-from gitsync.forge.api import Refusal
+from gitsync.forge.api import ForgeRefusal
 from gitsync.forge.client import Forge, State, connect
 from gitsync.forge.context import Context
 from gitsync.model.errors import GitsyncError
@@ -84,5 +84,5 @@ def _settle(forge: Forge, sha: str, name: str, newer: str) -> bool:
         forge.supersede(sha, name, f"overtaken by commit {newer[:12]} before it finished")
     except GitsyncError as error:
         log.warning("could not settle the status of commit %s: %s", sha[:12], error)
-        return isinstance(error, Refusal) and error.status in _NO_SUCH_COMMIT
+        return isinstance(error, ForgeRefusal) and error.status in _NO_SUCH_COMMIT
     return True

@@ -23,7 +23,10 @@ from gitsync.sync import baseline
 
 @dataclass(frozen=True)
 class Loaded:
-    """`base` is the repository at the merge base. With `advisory`, another tool applies the manifests."""
+    """A repository as it was loaded.
+
+    `base` is the repository at the merge base. With `advisory`, another tool applies the manifests.
+    """
 
     repository: Repository
     commit: Commit | None = None

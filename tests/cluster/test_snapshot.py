@@ -173,7 +173,7 @@ def _with(**parts):
     return lambda text: json.dumps(json.loads(text) | parts)
 
 
-DAMAGED = "this is no snapshot, or a damaged one"
+DAMAGED = "this is not a snapshot, or a damaged one"
 REFUSED = {
     "newer": (_with(version=snapshot.VERSION + 1), "from a newer gitsync"),
     "cut short": (lambda text: text[: len(text) // 2], DAMAGED),

@@ -98,5 +98,5 @@ def check_envelope(inner: Desired, key: str) -> Iterator[Finding]:
     if isinstance(time := dig(inner.manifest, "metadata", "creationTimestamp"), str) and not _TIME.fullmatch(
         time
     ):
-        cause = f"in data.{key}: metadata.creationTimestamp is no time"
+        cause = f"in data.{key}: metadata.creationTimestamp is not a time"
         yield inner.error("embedded-manifest", cause, "remove it", ("metadata", "creationTimestamp"))

@@ -22,7 +22,7 @@ def runtime_problems(settings: Object) -> Iterator[Mismatch]:
     for name in ("logSizeMax", "overlaySize"):
         path, amount = (*_HERE, name), parse_quantity(0 if settings.get(name) is None else settings[name])
         if amount is None:
-            yield Mismatch(path, f"{name} is no quantity", "write it as in 50Mi or 8G")
+            yield Mismatch(path, f"{name} is not a quantity", "write it as in 50Mi or 8G")
         elif name == "logSizeMax" and 0 < amount <= _SMALLEST_LOG:
             yield Mismatch(path, "logSizeMax is not above 8Ki", "raise it, or write -1 for no limit")
         elif name == "overlaySize" and amount < 0:

@@ -58,9 +58,9 @@ def type_problems(settings: Object) -> list[Mismatch]:
 
 def _format_problems(value: Any, schema: Object, path: Path) -> Iterator[Mismatch]:
     if schema is QUANTITY and value is not None and parse_quantity(value) is None:
-        yield Mismatch(path, f"{spelled(path)} is no quantity", "write it as in 500Mi or 2Gi")
+        yield Mismatch(path, f"{spelled(path)} is not a quantity", "write it as in 500Mi or 2Gi")
     elif schema is DURATION and isinstance(value, str) and go_seconds(value) is None:
-        yield Mismatch(path, f"{spelled(path)} is no duration", "write it as in 30s, 5m or 1h30m")
+        yield Mismatch(path, f"{spelled(path)} is not a duration", "write it as in 30s, 5m or 1h30m")
     elif schema is INT32 and isinstance(value, int) and not -(2**31) <= value < 2**31:
         yield Mismatch(path, f"{spelled(path)} does not fit in 32 bits", "use a smaller number")
     elif isinstance(value, list) and "items" in schema:

@@ -61,7 +61,9 @@ def startup_problems(settings: Object) -> Iterator[Mismatch]:
     if parse_cpus(settings.get("reservedSystemCPUs", "")) is None:
         yield Mismatch(("reservedSystemCPUs",), "reservedSystemCPUs is not a list of CPUs", CPU_LIST_FIX)
     if parse_quantity(settings.get("containerLogMaxSize") or 0) is None:
-        yield Mismatch(("containerLogMaxSize",), "containerLogMaxSize is no quantity", "write it as in 50Mi")
+        yield Mismatch(
+            ("containerLogMaxSize",), "containerLogMaxSize is not a quantity", "write it as in 50Mi"
+        )
     yield from _amount_problems(settings)
     yield from list_problems(settings)
     yield from _contradictions(settings)

@@ -17,7 +17,7 @@ _LARGEST_SHOWN = 256 << 10  # of a packed file
 
 
 class _Content(NamedTuple):
-    """`meaning` is a digest of the text. `text` is None where there is none to show."""
+    """A file's content. `meaning` is a digest of the text. `text` is None where there is none to show."""
 
     meaning: str
     text: str | None = None

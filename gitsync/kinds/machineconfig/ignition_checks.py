@@ -174,7 +174,7 @@ def _node_problems(node: Object, version: Version, path: Path) -> Iterator[Misma
         if dig(node, name, "name") and dig(node, name, "id") is not None:
             yield Mismatch((*path, name), f"the {name} of {where} has both a name and an id", "keep one")
     if "directories" in path and not 0 <= node.get("mode", 0) <= 0o7777:
-        yield Mismatch((*path, "mode"), f"{node['mode']} is no mode", "write it in octal, as in 0755")
+        yield Mismatch((*path, "mode"), f"{node['mode']} is not a mode", "write it in octal, as in 0755")
     if (
         "files" in path
         and version >= (3, 0)

@@ -53,7 +53,7 @@ def _url_problem(source: str, version: Version) -> tuple[str, str] | None:
     scheme = scheme_of(source)
     if scheme != "data":
         known = version >= REMOTE_SCHEMES.get(scheme, (9, 9)) and not re.search(r"[\x00-\x1f\x7f]", source)
-        return None if known else ("a source is no URL that Ignition takes", AS_DATA_URL)
+        return None if known else ("a source is not a URL that Ignition takes", AS_DATA_URL)
     if not (head := _HEAD.match(source)):
         return "a data URL lacks its comma, or has a malformed media type before it", AS_DATA_URL
     payload = source[head.end() :]

@@ -39,7 +39,7 @@ def check_annotations(desired: Desired) -> Iterator[Finding]:
         return
     settings = _settings(desired)
     if not isinstance(settings, dict):
-        cause = f"{_NOTE} is no JSON object, {_DEGRADED}"
+        cause = f"{_NOTE} is not a JSON object, {_DEGRADED}"
         yield desired.warning("bad-kubelet-config", cause, 'write it as in {"maxPods": 500}', _PATH)
     elif problems := [problem for problem in type_problems(settings) if not problem.unknown]:
         for problem in problems:

@@ -11,7 +11,10 @@ from gitsync.tuned.host import UNKNOWN_HOST, Host
 
 @dataclass(frozen=True, eq=False)
 class NodeGroup:
-    """`contenders` are the rules that may win on its nodes. The nodes of a hosted pool may have no names."""
+    """Nodes that are tuned alike.
+
+    `contenders` are the rules that may win on its nodes. The nodes of a hosted pool may have no names.
+    """
 
     nodes: list[str]
     pool: str

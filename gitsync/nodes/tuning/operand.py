@@ -20,7 +20,10 @@ RELEASED = "changes that were deferred now apply"
 
 
 class Reload(NamedTuple):
-    """With `catches_up`, TuneD may have been behind the cluster's objects, and is no longer."""
+    """Why TuneD reloads on a node.
+
+    With `catches_up`, TuneD may have been behind the cluster's objects, and is no longer.
+    """
 
     reason: str
     doubt: str = ""

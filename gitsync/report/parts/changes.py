@@ -29,28 +29,28 @@ _MANY_CLUSTERS = 3
 _MOST_VARIANTS = 30
 
 
-class ClusterRun(NamedTuple):
+class ClusterChanges(NamedTuple):
     cluster: str
     change: Change
 
 
-def groups(report: Report) -> list[list[ClusterRun]]:
+def groups(report: Report) -> list[list[ClusterChanges]]:
     """The changes in plan order, those that read the same together."""
-    alike: dict[Hashable, list[ClusterRun]] = defaultdict(list)
+    alike: dict[Hashable, list[ClusterChanges]] = defaultdict(list)
     for cluster, plan in named_plans(report):
         for change in plan.changes:
-            alike[_likeness(change)].append(ClusterRun(cluster, change))
-    found: list[list[ClusterRun]] = []
+            alike[_likeness(change)].append(ClusterChanges(cluster, change))
+    found: list[list[ClusterChanges]] = []
     for members in alike.values():
         # Copies of a tuning often differ only in the names inside. A few are shown apart, many together.
-        by_headings: dict[Hashable, list[ClusterRun]] = defaultdict(list)
+        by_headings: dict[Hashable, list[ClusterChanges]] = defaultdict(list)
         for member in members:
             by_headings[tuple(field.heading for field in _fields(member.change))].append(member)
         found += by_headings.values() if len(by_headings) <= _MOST_HEADINGS else [members]
     return _across_clusters(found)
 
 
-def _across_clusters(found: list[list[ClusterRun]]) -> list[list[ClusterRun]]:
+def _across_clusters(found: list[list[ClusterChanges]]) -> list[list[ClusterChanges]]:
     """Joins the groups in which many clusters change one object, each in its own way."""
     per_file = Counter((cluster, change.file) for group in found for cluster, change in group)
     shared = Counter(file for _, file in per_file)
@@ -64,7 +64,7 @@ def _across_clusters(found: list[list[ClusterRun]]) -> list[list[ClusterRun]]:
             else change.ref
         )
 
-    kin: dict[Hashable, list[list[ClusterRun]]] = defaultdict(list)
+    kin: dict[Hashable, list[list[ClusterChanges]]] = defaultdict(list)
     for group in found:
         first = group[0].change
         subjects = frozenset(subject(change) for _, change in group)
@@ -113,13 +113,13 @@ def cluster_heading(clusters: Sequence[str], width: int) -> list[Line]:
     return wrap(lead, listed(clusters, _MOST_NAMES), width, Tone.BOLD) if clusters else []
 
 
-def clusters_of(group: list[ClusterRun]) -> tuple[str, ...]:
+def clusters_of(group: list[ClusterChanges]) -> tuple[str, ...]:
     return tuple(distinct(cluster for cluster, _ in group))
 
 
-def objects_of(group: list[ClusterRun]) -> list[tuple[Change, list[str]]]:
+def objects_of(group: list[ClusterChanges]) -> list[tuple[Change, list[str]]]:
     """Each object once, with its clusters unless it is in all of the group's."""
-    alike: dict[Hashable, list[ClusterRun]] = defaultdict(list)
+    alike: dict[Hashable, list[ClusterChanges]] = defaultdict(list)
     for member in group:
         alike[member.change.ref, member.change.file, member.change.line].append(member)
     everywhere = len(clusters_of(group))
@@ -129,7 +129,7 @@ def objects_of(group: list[ClusterRun]) -> list[tuple[Change, list[str]]]:
     ]
 
 
-def group_lines(group: list[ClusterRun], width: int, column: int = 0) -> list[Line]:
+def group_lines(group: list[ClusterChanges], width: int, column: int = 0) -> list[Line]:
     """The objects, with their files at `column`, and then what changes in each of them."""
     change, objects = group[0].change, objects_of(group)
     lead, mark = f"{_SIGNS[change.action]} ", " (cosmetic)" if change.cosmetic else ""
@@ -140,7 +140,7 @@ def group_lines(group: list[ClusterRun], width: int, column: int = 0) -> list[Li
     if rest := [on(each.ref.short, *clusters) for each, clusters in objects[_MOST_HEADS:]]:
         more = f"{counted(len(rest), f'more {change.ref.kind}')}{mark}: {listed(rest, _MOST_NAMES)}"
         lines += wrap(lead, more, width, Tone.BOLD)
-    variants: dict[Hashable, list[ClusterRun]] = defaultdict(list)
+    variants: dict[Hashable, list[ClusterChanges]] = defaultdict(list)
     for member in group:
         variants[_likeness(member.change)].append(member)
     if len(objects) > 1 and len(variants) == 1 and not change.cosmetic:
@@ -150,16 +150,16 @@ def group_lines(group: list[ClusterRun], width: int, column: int = 0) -> list[Li
     return lines + (_content(group, width) if len(variants) == 1 else _varied(list(variants.values()), width))
 
 
-def _varied(variants: list[list[ClusterRun]], width: int) -> list[Line]:
+def _varied(variants: list[list[ClusterChanges]], width: int) -> list[Line]:
     """The fields that change alike in every cluster, and then each cluster's own, the most common first."""
     everywhere = set.intersection(*({*map(_wording, each[0].change.fields)} for each in variants))
 
-    def part(members: list[ClusterRun], *, common: bool) -> list[Line]:
+    def part(members: list[ClusterChanges], *, common: bool) -> list[Line]:
         cluster, change = members[0]
         fields = tuple(field for field in change.fields if (_wording(field) in everywhere) == common)
         if not fields:
             return wrap("        ", "nothing else", width, Tone.DIM)
-        lines = _content([ClusterRun(cluster, replace(change, fields=fields))], width - 2)
+        lines = _content([ClusterChanges(cluster, replace(change, fields=fields))], width - 2)
         return [Line(f"  {text}", tone) for text, tone in lines]
 
     lines = []
@@ -191,7 +191,7 @@ def _remarks(change: Change) -> Iterator[str]:
     yield from (f"note: {note}" for note in change.notes)
 
 
-def _content(group: list[ClusterRun], width: int) -> list[Line]:
+def _content(group: list[ClusterChanges], width: int) -> list[Line]:
     change = group[0].change
     fields = _fields(change)
     if not (fields or change.cosmetic or any(_remarks(change))):

@@ -19,7 +19,7 @@ _LONGEST_POOL_LIST = 50  # characters; a commit status holds 140
 _MOST_NODES = 6
 
 
-class Hit(NamedTuple):
+class ClusterImpact(NamedTuple):
     cluster: str
     impact: Impact
 
@@ -33,13 +33,15 @@ class ImpactRow(NamedTuple):
     notes: list[str]
 
 
-def hits(report: Report) -> list[Hit]:
-    return [Hit(cluster, impact) for cluster, plan in named_plans(report) for impact in plan.impact]
+def hits(report: Report) -> list[ClusterImpact]:
+    return [ClusterImpact(cluster, impact) for cluster, plan in named_plans(report) for impact in plan.impact]
 
 
-def _grouped(found: Iterable[Hit], key: Callable[[Impact], Hashable] = lambda _: None) -> list[list[Hit]]:
+def _grouped(
+    found: Iterable[ClusterImpact], key: Callable[[Impact], Hashable] = lambda _: None
+) -> list[list[ClusterImpact]]:
     """By effect, certainty and `key`; worst first, and then largest first."""
-    by_key: dict[Hashable, list[Hit]] = defaultdict(list)
+    by_key: dict[Hashable, list[ClusterImpact]] = defaultdict(list)
     for hit in found:
         by_key[hit.impact.effect, hit.impact.certain, key(hit.impact)].append(hit)
     return sorted(
@@ -48,15 +50,15 @@ def _grouped(found: Iterable[Hit], key: Callable[[Impact], Hashable] = lambda _:
     )
 
 
-def _count(group: list[Hit]) -> int:
+def _count(group: list[ClusterImpact]) -> int:
     return sum(impact.count or 0 for _, impact in group)
 
 
-def _uncounted(group: list[Hit]) -> bool:
+def _uncounted(group: list[ClusterImpact]) -> bool:
     return any(impact.count is None for _, impact in group)
 
 
-def _pools(group: list[Hit]) -> list[tuple[str, str]]:
+def _pools(group: list[ClusterImpact]) -> list[tuple[str, str]]:
     return list(dict.fromkeys((cluster, impact.pool.short) for cluster, impact in group))
 
 
@@ -65,14 +67,14 @@ def _in_words(pools: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(cluster, "some pool" if name == ANY_POOL else name) for cluster, name in pools]
 
 
-def impact_rows(found: list[Hit], most: int) -> list[ImpactRow]:
+def impact_rows(found: list[ClusterImpact], most: int) -> list[ImpactRow]:
     """Rows beyond `most` are folded into one for each effect, so that no effect and no node is dropped."""
     alike = _grouped(found, lambda impact: (impact.pool.kind, impact.reason, impact.notes, impact.rounds))
     folded = _grouped(hit for group in alike[most:] for hit in group)
     return [_row(group) for group in alike[:most] + folded]
 
 
-def _row(group: list[Hit]) -> ImpactRow:
+def _row(group: list[ClusterImpact]) -> ImpactRow:
     first, count = group[0].impact, _count(group)
     reasons = {impact.reason for _, impact in group}
     others = f" (and {counted(len(reasons) - 1, 'other reason')})" if len(reasons) > 1 else ""
@@ -91,7 +93,7 @@ def rounds_of(impact: Impact) -> str:
     return f"up to {impact.rounds} {'reboots' if impact.effect is Effect.REBOOT else 'replacements'} each"
 
 
-def _who(group: list[Hit]) -> str:
+def _who(group: list[ClusterImpact]) -> str:
     pools, kinds = _pools(group), {impact.pool.kind for _, impact in group}
     kind = "NodePool" if kinds == {"NodePool"} else "pool"
     who = f"{kind if len(pools) == 1 else f'{len(pools)} {kind}s:'} {listed_on(pools, 3)}"
@@ -100,12 +102,12 @@ def _who(group: list[Hit]) -> str:
     return f"{listed((node for _, impact in group for node in impact.nodes), _MOST_NODES)} ({who})"
 
 
-def phrase(found: Iterable[Hit]) -> str:
+def phrase(found: Iterable[ClusterImpact]) -> str:
     """As in: replaces 12 nodes in clusters/web, may reboot 40 nodes in 7 pools."""
     return ", ".join(_clause(group) for group in _grouped(found))
 
 
-def _clause(group: list[Hit]) -> str:
+def _clause(group: list[ClusterImpact]) -> str:
     first, count, pools = group[0].impact, _count(group), _pools(group)
     verb, space, rest = _VERBS[first.effect].partition(" ")
     does = f"{verb}s{space}{rest}" if first.certain else f"may {_VERBS[first.effect]}"

@@ -8,7 +8,7 @@ from gitsync.model.plan import Impact, Plan, Report, Result, Step, Wait
 from gitsync.model.words import counted
 from gitsync.nodes.impact import merged
 from gitsync.report.parts.clusters import distinct, listed_on, named_plans, on, uncounted
-from gitsync.report.parts.impact import Hit, phrase
+from gitsync.report.parts.impact import ClusterImpact, phrase
 from gitsync.report.parts.layout import moment
 
 _MOST_DETAILS = 5
@@ -86,7 +86,9 @@ def _row(wave: str, state: str, steps: list[tuple[str, Step]]) -> StepRow:
     for cluster, step in steps:
         by_cluster[cluster] += step.impact
     # Several steps may hit one node.
-    effects = phrase(Hit(cluster, each) for cluster, found in by_cluster.items() for each in merged(found))
+    effects = phrase(
+        ClusterImpact(cluster, each) for cluster, found in by_cluster.items() for each in merged(found)
+    )
     details = distinct(f"why: {_why(step.wait)}" for _, step in steps if step.wait)
     details += distinct(f"note: {note}" for _, step in steps for note in step.notes)
     if len(details) > _MOST_DETAILS:

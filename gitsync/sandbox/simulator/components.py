@@ -12,7 +12,7 @@ from gitsync.sandbox.simulator.view import name_of
 _OPTION = "performance.openshift.io/"
 
 
-class Components(NamedTuple):
+class ProfileOutputs(NamedTuple):
     machine_config: Object
     kubelet_config: Object
     tuned: Object
@@ -28,7 +28,7 @@ def config_labels(profile: Object) -> Object:
     return mapping(profile, "spec", "machineConfigLabel") or {f"{MCO}role": role}
 
 
-def of(profile: Object, pool_labels: Object) -> Components:
+def of(profile: Object, pool_labels: Object) -> ProfileOutputs:
     """Raises ValueError for a CPU list or a kubelet snippet that cannot be read."""
     name, spec = name_of(profile), mapping(profile, "spec")
     kubelet = {
@@ -36,7 +36,7 @@ def of(profile: Object, pool_labels: Object) -> Components:
         "kubeletConfig": _kubelet(spec, annotations(profile)),
     }
     metadata = {"name": f"performance-{name}"}
-    return Components(
+    return ProfileOutputs(
         machine_config(
             f"50-performance-{name}", config_labels(profile), _machine(spec, annotations(profile))
         ),

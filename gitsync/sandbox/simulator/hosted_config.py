@@ -45,7 +45,7 @@ class Manifest(NamedTuple):
     value: Object
 
 
-class Tuning(NamedTuple):
+class PoolTuning(NamedTuple):
     """What a NodePool's `tuningConfig` leads to. `profile_source` is the ConfigMap that holds `profile`."""
 
     tuneds: Sequence[Object] = ()
@@ -61,7 +61,7 @@ def configs(pool: Object, config_maps: ConfigMaps) -> list[Manifest]:
     ]
 
 
-def tuning(pool: Object, config_maps: ConfigMaps) -> Tuning:
+def tuning(pool: Object, config_maps: ConfigMaps) -> PoolTuning:
     tuneds, profiles = [], []
     for name, data in _referenced(pool, config_maps, "tuningConfig"):
         document = _first_document(data.get("tuning", ""))
@@ -78,7 +78,7 @@ def tuning(pool: Object, config_maps: ConfigMaps) -> Tuning:
             )
     if len(profiles) > 1:
         raise InvalidReference("a NodePool can have one PerformanceProfile")
-    return Tuning(tuneds, *profiles[0]) if profiles else Tuning(tuneds)
+    return PoolTuning(tuneds, *profiles[0]) if profiles else PoolTuning(tuneds)
 
 
 def hosted_tuneds(pool: str, tuneds: Sequence[Object]) -> list[Object]:

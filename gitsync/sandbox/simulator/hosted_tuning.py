@@ -5,7 +5,7 @@ import json
 from gitsync.model.objects import Object, dig, labels
 from gitsync.sandbox.simulator import components, hosted_config, performance, recommend, statuses
 from gitsync.sandbox.simulator.control_plane import GENERATED, KUBELET, ControlPlane
-from gitsync.sandbox.simulator.hosted_config import Tuning
+from gitsync.sandbox.simulator.hosted_config import PoolTuning
 from gitsync.sandbox.simulator.machines import Machine
 from gitsync.sandbox.simulator.node_tuning import arguments_config
 from gitsync.sandbox.simulator.operand import Operand
@@ -17,7 +17,7 @@ _OUTPUTS = ("machineconfig", "kubeletconfig", "tuned", "status")
 _STATUS = "nto-generated-performance-profile-status"
 
 
-def mirror(plane: ControlPlane, tuning: Tuning) -> None:
+def mirror(plane: ControlPlane, tuning: PoolTuning) -> None:
     """HyperShift's part: copy the tuning to the control plane namespace."""
     if tuning.tuneds:
         plane.put(f"tuned-{plane.pool}", ["tuned-config"], "tuning", *tuning.tuneds)

@@ -12,7 +12,7 @@ from gitsync.sandbox.simulator.statuses import NODE_POOL, ROLE
 from gitsync.sandbox.simulator.view import View, batch_size, name_of
 
 
-class Target(NamedTuple):
+class BootTarget(NamedTuple):
     """What a machine boots with: the hash of a configuration, and a release."""
 
     config: str
@@ -21,13 +21,16 @@ class Target(NamedTuple):
 
 @dataclass
 class Machine:
-    """`reboots` counts those of the machines that this one has replaced too, and each replacement."""
+    """One machine of a NodePool.
+
+    `reboots` counts those of the machines that this one has replaced too, and each replacement.
+    """
 
     name: str
     labels: Object
-    running: Target
+    running: BootTarget
     boot_id: str
-    next: Target | None = None
+    next: BootTarget | None = None
     broken: bool = False
     reboots: int = 0
     operand: Operand | None = None
@@ -36,7 +39,7 @@ class Machine:
 class Machines:
     """A machine takes a step to update. `pool` is the NodePool as the operator last handed it on."""
 
-    def __init__(self, pool: Object, target: Target) -> None:
+    def __init__(self, pool: Object, target: BootTarget) -> None:
         self.pool, self.target, self.paused = pool, target, False
         self.all: list[Machine] = []
         #: By the hash of a configuration, what the ignition server serves. An invalid one is absent.
@@ -86,7 +89,7 @@ class Machines:
                 machine.next, view.active = self.target, True
         return sum(machine.broken or self._disrupts(machine.running, self.target) for machine in behind)
 
-    def _disrupts(self, old: Target, new: Target) -> bool:
+    def _disrupts(self, old: BootTarget, new: BootTarget) -> bool:
         payloads = self.payloads.get(old.config), self.payloads.get(new.config)
         return (
             not self.in_place
@@ -94,7 +97,7 @@ class Machines:
             or disruption.reboots(*payloads, disruption.BUILT_IN)
         )
 
-    def _finish(self, view: View, machine: Machine, target: Target) -> Machine:
+    def _finish(self, view: View, machine: Machine, target: BootTarget) -> Machine:
         reboots = machine.reboots + self._disrupts(machine.running, target)
         if not self.in_place:
             machine = self._new(target)
@@ -104,7 +107,7 @@ class Machines:
         machine.broken = view.fails(json.dumps(self.payloads.get(target.config)))
         return machine
 
-    def _new(self, target: Target) -> Machine:
+    def _new(self, target: BootTarget) -> Machine:
         """A node gets the pool's labels once, as it joins."""
         name = f"{name_of(self.pool)}-{next(self._serial)}"
         node_labels = {

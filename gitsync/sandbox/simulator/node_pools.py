@@ -7,9 +7,9 @@ from typing import NamedTuple
 from gitsync.model.objects import Object, annotations, conditions, dig
 from gitsync.sandbox.simulator import hosted_config, hosted_tuning, statuses
 from gitsync.sandbox.simulator.control_plane import GENERATED, KUBELET, ControlPlane
-from gitsync.sandbox.simulator.hosted_config import InvalidReference, Manifest, Tuning
+from gitsync.sandbox.simulator.hosted_config import InvalidReference, Manifest, PoolTuning
 from gitsync.sandbox.simulator.ignition import InvalidConfig
-from gitsync.sandbox.simulator.machines import Machines, Target
+from gitsync.sandbox.simulator.machines import BootTarget, Machines
 from gitsync.sandbox.simulator.statuses import CURRENT_CONFIG, condition
 from gitsync.sandbox.simulator.view import View, name_of
 
@@ -22,7 +22,7 @@ class _Request(NamedTuple):
     generation: int
     spec: Object
     configs: list[Manifest] | str
-    tuning: Tuning | str
+    tuning: PoolTuning | str
 
 
 def version_of(pool: Object) -> str:
@@ -49,7 +49,7 @@ class NodePools:
 
 def _request(pool: Object, config_maps: hosted_config.ConfigMaps) -> _Request:
     configs: list[Manifest] | str
-    tuning: Tuning | str
+    tuning: PoolTuning | str
     try:
         configs = hosted_config.configs(pool, config_maps)
     except InvalidReference as error:
@@ -66,7 +66,7 @@ class NodePool:
 
     def __init__(self, view: View, pool: Object) -> None:
         self.plane, self.tuning, self.down = ControlPlane(view, pool), hosted_tuning.HostedTuning(), False
-        running = Target(
+        running = BootTarget(
             annotations(pool).get(CURRENT_CONFIG, statuses.config_hash()), _running_version(pool)
         )
         self.machines = Machines(dict(pool), running)
@@ -90,7 +90,9 @@ class NodePool:
         if request:
             self._report(view, pool, request.generation, target, found)
 
-    def _reconcile(self, view: View, pool: Object, request: _Request, found: list[Object]) -> Target | None:
+    def _reconcile(
+        self, view: View, pool: Object, request: _Request, found: list[Object]
+    ) -> BootTarget | None:
         """Adds conditions to `found`. Returns the target if it got as far as handing it to the machines."""
         paused = _paused(request.spec.get("pausedUntil", "false"), view.now())
         found.append(
@@ -106,7 +108,9 @@ class NodePool:
         ]
         manifests = sorted([*request.configs, *made], key=lambda manifest: manifest.text)
         asked = {**pool, "spec": request.spec}
-        target = Target(statuses.config_hash([manifest.text for manifest in manifests]), version_of(asked))
+        target = BootTarget(
+            statuses.config_hash([manifest.text for manifest in manifests]), version_of(asked)
+        )
         found += [*self._progress(view, pool, target), *self._health()]
 
         own = sum(manifest.value["kind"] == "KubeletConfig" for manifest in request.configs)
@@ -138,14 +142,14 @@ class NodePool:
         found.append(condition(name, False, "ValidationFailed", message))
         view.degraded.add(self.plane.full_name)
 
-    def _generate(self, target: Target, manifests: list[Manifest]) -> str:
+    def _generate(self, target: BootTarget, manifests: list[Manifest]) -> str:
         try:
             self.machines.payloads[target.config] = hosted_config.payload(manifests)
         except InvalidConfig as error:
             return f"Failed to generate payload: {error}"
         return ""
 
-    def _progress(self, view: View, pool: Object, target: Target) -> list[Object]:
+    def _progress(self, view: View, pool: Object, target: BootTarget) -> list[Object]:
         """These compare with the last roll that finished, so a revert ends `UpdatingConfig` at once."""
         updating = condition("UpdatingConfig", False)
         if annotations(pool).get(CURRENT_CONFIG) != target.config:
@@ -179,7 +183,7 @@ class NodePool:
         return 0 if self.down else self.machines.available
 
     def _report(
-        self, view: View, pool: Object, generation: int, target: Target | None, found: list[Object]
+        self, view: View, pool: Object, generation: int, target: BootTarget | None, found: list[Object]
     ) -> None:
         """A condition that the reconcile did not reach stays as it was."""
         machines, status, by_type = self.machines, {}, dict(conditions(pool))

@@ -7,7 +7,7 @@ from gitsync.model.objects import Object, annotations, dig, labels, mappings
 from gitsync.sandbox.simulator import recommend
 from gitsync.sandbox.simulator.machine_config import machine_config, pools_of, takes
 from gitsync.sandbox.simulator.operand import Operand
-from gitsync.sandbox.simulator.recommend import DEFERRED, Rule
+from gitsync.sandbox.simulator.recommend import DEFERRED, RecommendRule
 from gitsync.sandbox.simulator.statuses import CPUS, NTO_NAMESPACE
 from gitsync.sandbox.simulator.view import View, name_of
 
@@ -17,7 +17,7 @@ GENERATED_BY = "tuned.openshift.io/generated-by-controller-version"
 class _Assignment(NamedTuple):
     """A node's rule, the pool that it follows, and the pool whose kernel arguments it asks for, if any."""
 
-    rule: Rule
+    rule: RecommendRule
     pool: str
     asks: str
 
@@ -117,7 +117,7 @@ def _boot(node: Object) -> str:
     return str(dig(node, "status", "nodeInfo", "bootID"))
 
 
-def _assign(node: Object, rules: list[Rule], pools: list[Object]) -> _Assignment:
+def _assign(node: Object, rules: list[RecommendRule], pools: list[Object]) -> _Assignment:
     mine = pools_of(node, pools)
     rule, by_pool = recommend.winner(rules, labels(node), [pool for pool in pools if name_of(pool) in mine])
     takers = _takers(rule, pools) if by_pool else []
@@ -125,22 +125,22 @@ def _assign(node: Object, rules: list[Rule], pools: list[Object]) -> _Assignment
     return _Assignment(rule, mine[0] if mine else "", takers[0] if len(takers) == 1 else "")
 
 
-def _takers(rule: Rule, pools: list[Object]) -> list[str]:
+def _takers(rule: RecommendRule, pools: list[Object]) -> list[str]:
     wanted = rule.machine_config_labels
     return [] if wanted is None else [name_of(pool) for pool in pools if takes(pool, wanted)]
 
 
-def _start(view: View, node: Object, rule: Rule, texts: Mapping[str, str]) -> Operand:
+def _start(view: View, node: Object, rule: RecommendRule, texts: Mapping[str, str]) -> Operand:
     """A node runs what its Profile says. One without a Profile is new, and starts as it should be."""
     if profile := view.named("Profile", name_of(node), NTO_NAMESPACE):
-        rule = Rule(
+        rule = RecommendRule(
             profile["spec"]["config"]["tunedProfile"], deferred=annotations(profile).get(DEFERRED, "")
         )
         texts = {item["name"]: item["data"] for item in mappings(profile, "spec", "profile")}
     return Operand(rule, texts, int(dig(node, "status", "capacity", "cpu") or CPUS), view.fails)
 
 
-def _prune(view: View, rules: list[Rule], pools: list[Object]) -> None:
+def _prune(view: View, rules: list[RecommendRule], pools: list[Object]) -> None:
     """Of several pools that take a rule's labels, only the first by name keeps its MachineConfig."""
     kept = {f"50-nto-{pool}" for rule in rules for pool in _takers(rule, pools)[:1]}
     for config in view.all("MachineConfig"):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from gitsync.model.objects import Object
 from gitsync.sandbox.simulator import statuses, stock, tuned_daemon
-from gitsync.sandbox.simulator.recommend import DEFERRED, Rule
+from gitsync.sandbox.simulator.recommend import DEFERRED, RecommendRule
 from gitsync.sandbox.simulator.statuses import BOOT_CMDLINE, NTO_NAMESPACE
 from gitsync.sandbox.simulator.view import View, name_of
 
@@ -13,7 +13,9 @@ from gitsync.sandbox.simulator.view import View, name_of
 class Operand:
     """It starts with its profile loaded. A reload takes a step, in which the profile is not yet applied."""
 
-    def __init__(self, rule: Rule, texts: Mapping[str, str], cpus: int, fails: Callable[[str], bool]) -> None:
+    def __init__(
+        self, rule: RecommendRule, texts: Mapping[str, str], cpus: int, fails: Callable[[str], bool]
+    ) -> None:
         self.rule, self.texts, self._cpus, self._fails = rule, texts, cpus, fails
         self.arguments: tuple[str, ...] = ()
         self.load()
@@ -32,12 +34,12 @@ class Operand:
         if self._fails(re.sub(r"(?m)^\s*cmdline.*", "", "\n".join(loaded.texts))):
             self.error = "simulated failure"
 
-    def affected_by(self, rule: Rule, texts: Mapping[str, str]) -> bool:
+    def affected_by(self, rule: RecommendRule, texts: Mapping[str, str]) -> bool:
         if (rule.profile, rule.operand) != (self.rule.profile, self.rule.operand):
             return True
         return texts != self.texts and _watched(rule.profile, texts) != _watched(rule.profile, self.texts)
 
-    def receive(self, rule: Rule, texts: Mapping[str, str]) -> None:
+    def receive(self, rule: RecommendRule, texts: Mapping[str, str]) -> None:
         lifted = self.deferred and rule.deferred not in ("always", "update")
         if lifted or self.affected_by(rule, texts):
             edit = rule.profile == self.rule.profile

@@ -33,7 +33,7 @@ def _scale(text: str) -> tuple[int, tuple[str, ...]]:
 
 
 def duration(text: str) -> str | None:
-    """A duration in seconds, such as "90s", or None if the text is no duration."""
+    """A duration in seconds, such as "90s", or None if the text is not a duration."""
     if not re.fullmatch(f"(?:{_SPAN})+", text):
         return None
     return f"{float(sum(Decimal(number) * _SECONDS[unit] for number, unit in re.findall(_SPAN, text))):g}s"

@@ -10,7 +10,7 @@ from gitsync.sandbox.simulator.statuses import NTO_NAMESPACE, ROLE
 DEFERRED = "tuned.openshift.io/deferred"
 
 
-class Rule(NamedTuple):
+class RecommendRule(NamedTuple):
     profile: str
     match: list[Object] | None = None
     machine_config_labels: Object | None = None
@@ -40,12 +40,12 @@ def default_tuned() -> Object:
     }
 
 
-def rules(tuneds: Sequence[Object]) -> list[Rule]:
+def rules(tuneds: Sequence[Object]) -> list[RecommendRule]:
     """In the order in which they are tried."""
     ranked = [
         (
             (item.get("priority", 0), str(mapping(tuned, "metadata").get("name"))),
-            Rule(
+            RecommendRule(
                 str(item.get("profile")),
                 mappings(item, "match") if item.get("match") is not None else None,
                 item.get("machineConfigLabels"),
@@ -73,7 +73,9 @@ def profiles(tuneds: Sequence[Object]) -> dict[str, str] | None:
     return by_name if len(by_name) == len(pairs) else None
 
 
-def winner(ordered: Sequence[Rule], labels: Object, pools: Sequence[Object]) -> tuple[Rule, bool]:
+def winner(
+    ordered: Sequence[RecommendRule], labels: Object, pools: Sequence[Object]
+) -> tuple[RecommendRule, bool]:
     """The first rule that hits, and whether it hit through one of the node's `pools`."""
     for rule in ordered:
         wanted = rule.machine_config_labels
@@ -81,7 +83,7 @@ def winner(ordered: Sequence[Rule], labels: Object, pools: Sequence[Object]) -> 
             return rule, False
         if wanted is not None and any(takes(pool, wanted) for pool in pools):
             return rule, True
-    return Rule("openshift-node"), False
+    return RecommendRule("openshift-node"), False
 
 
 def _matches(terms: list[Object], labels: Object) -> bool:

@@ -23,7 +23,9 @@ _OWNED = ("KubeletConfig", "Tuned", "MachineConfig", "MachineConfigPool")
 
 
 class Simulator:
-    """Each operator sees a change `delay` steps late. Nodes fail on content for which `fails(text)` is true.
+    """All the simulated operators of one cluster.
+
+    Each operator sees a change `delay` steps late. Nodes fail on content for which `fails(text)` is true.
 
     `hosted` maps a HostedCluster's `namespace/name` to a store that stands for the inside of that cluster.
     As a context manager it takes a step every `interval` seconds.

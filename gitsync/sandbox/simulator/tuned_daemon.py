@@ -13,26 +13,26 @@ from gitsync.sandbox.simulator.statuses import CPUS
 Sections = dict[str, dict[str, str]]
 
 
-class Loaded(NamedTuple):
+class LoadedProfile(NamedTuple):
     texts: tuple[str, ...]
     arguments: tuple[str, ...]
     error: str = ""
 
 
-def load(name: str, profiles: Mapping[str, str], cpus: int = CPUS) -> Loaded:
+def load(name: str, profiles: Mapping[str, str], cpus: int = CPUS) -> LoadedProfile:
     return _load(name, tuple(profiles.items()), cpus)
 
 
 @functools.lru_cache(maxsize=256)
-def _load(name: str, profiles: tuple[tuple[str, str], ...], cpus: int) -> Loaded:
+def _load(name: str, profiles: tuple[tuple[str, str], ...], cpus: int) -> LoadedProfile:
     merged: Sections = {}
     try:
         texts = tuple(_chain(name, dict(profiles), set()))
     except configparser.Error as error:
-        return Loaded((), (), f"Cannot load profile(s) '{name}': {error}")
+        return LoadedProfile((), (), f"Cannot load profile(s) '{name}': {error}")
     for text in texts:
         _merge(merged, _parse(text))
-    return Loaded(texts, _arguments(merged, cpus))
+    return LoadedProfile(texts, _arguments(merged, cpus))
 
 
 @functools.lru_cache(maxsize=256)

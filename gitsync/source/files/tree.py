@@ -12,7 +12,7 @@ class EntryKind(Enum):
 
 
 class Entry(NamedTuple):
-    """`path` is relative to the root of the tree, with forward slashes."""
+    """One entry of a tree. `path` is relative to the root of the tree, with forward slashes."""
 
     path: str
     kind: EntryKind

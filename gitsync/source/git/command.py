@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gitsync.model.errors import SourceError
 from gitsync.runtime.deadline import Deadline
-from gitsync.runtime.process import Result, finish
+from gitsync.runtime.process import ProcessResult, finish
 from gitsync.runtime.secrets import redact
 
 _CONFIG = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
@@ -38,14 +38,17 @@ _UNWANTED = (
 
 @dataclass(frozen=True)
 class Git:
-    """`git_dir` is given to git outright, so it neither searches for a repository nor asks who owns it."""
+    """Runs git in one repository.
+
+    `git_dir` is given to git outright, so it neither searches for a repository nor asks who owns it.
+    """
 
     git_dir: Path
     deadline: Deadline
     config: Mapping[str, str] = field(default_factory=dict, repr=False)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
 
-    def run(self, what: str, *arguments: str, stdin: bytes = b"") -> Result:
+    def run(self, what: str, *arguments: str, stdin: bytes = b"") -> ProcessResult:
         self.deadline.check(what)
         # GitPython can add variables to the environment, but not take any away.
         unset = [f"-u{name}" for name in os.environ if name.startswith(_UNWANTED)]

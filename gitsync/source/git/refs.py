@@ -12,15 +12,18 @@ from gitsync.model.words import listed
 from gitsync.source.git.transport import Transport, failure
 
 
-class Target(NamedTuple):
-    """`sha` may be abbreviated when there is no `ref`. `sha_length` is that of the remote's ids."""
+class ResolvedRef(NamedTuple):
+    """A name, and the commit that it stands for.
+
+    `sha` may be abbreviated when there is no `ref`. `sha_length` is that of the remote's ids.
+    """
 
     ref: str | None
     sha: str
     sha_length: int
 
 
-def resolve(transport: Transport, names: Sequence[str]) -> list[Target]:
+def resolve(transport: Transport, names: Sequence[str]) -> list[ResolvedRef]:
     # These options make the server leave out pull-request refs, of which it may have thousands.
     narrow = not any(name == "HEAD" or re.match("refs/(?!heads/|tags/)", name) for name in names)
     options = ["--heads", "--tags"] if narrow else ["--symref"]
@@ -40,13 +43,13 @@ def resolve(transport: Transport, names: Sequence[str]) -> list[Target]:
     return [_target(transport.url, links.get(name, name), tips) for name in names]
 
 
-def _target(url: str, name: str, tips: dict[str, str]) -> Target:
+def _target(url: str, name: str, tips: dict[str, str]) -> ResolvedRef:
     length = len(next(iter(tips.values())))
     is_hex = re.fullmatch(r"[0-9a-fA-F]{4,64}", name)
     found = [ref for ref in (name, f"refs/heads/{name}", f"refs/tags/{name}") if ref in tips]
     # A branch that is named like a commit must not stand in for that commit.
     if is_hex and (len(name) == length or not found):
-        return Target(None, name.lower(), length)
+        return ResolvedRef(None, name.lower(), length)
     if len({tips[ref] for ref in found}) > 1:
         raise SourceError(
             f"{name!r} is both a branch and a tag in {url}",
@@ -54,7 +57,7 @@ def _target(url: str, name: str, tips: dict[str, str]) -> Target:
             rule="ambiguous-ref",
         )
     if found:
-        return Target(found[0], tips[found[0]], length)
+        return ResolvedRef(found[0], tips[found[0]], length)
     known = [ref.split("/", 2)[2] for ref in tips if ref.startswith(("refs/heads/", "refs/tags/"))]
     choose = f"give --ref one of: {listed(known)}"
     if name == "HEAD":

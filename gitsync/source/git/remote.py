@@ -20,7 +20,7 @@ from gitsync.source.git.objects import (
     find_commits,
     merge_base,
 )
-from gitsync.source.git.refs import Target, resolve
+from gitsync.source.git.refs import ResolvedRef, resolve
 from gitsync.source.git.settings import GitSettings
 from gitsync.source.git.signatures import verify
 from gitsync.source.git.transport import Transport, connect, failure, remote_failure
@@ -67,7 +67,7 @@ def fetch(settings: GitSettings, deadline: Deadline, base: str | None = None) ->
 
 
 def _obtain(
-    settings: GitSettings, transport: Transport, targets: Sequence[Target], held: ExitStack, reuse: bool
+    settings: GitSettings, transport: Transport, targets: Sequence[ResolvedRef], held: ExitStack, reuse: bool
 ) -> tuple[Git, list[RawObject]]:
     """A repository that has the targets; their commits, followed by the merge base if there are two."""
     length = targets[0].sha_length
@@ -99,7 +99,7 @@ def _cached(git: Git, names: Sequence[str]) -> list[RawObject]:
 
 
 def _download(
-    git: Git, transport: Transport, targets: Sequence[Target], deep: bool, cache: Cache
+    git: Git, transport: Transport, targets: Sequence[ResolvedRef], deep: bool, cache: Cache
 ) -> list[RawObject]:
     # Refs are fetched by name: one that has moved since it was listed gives its newer commit.
     names = [f"refs/wanted/{number}" if target.ref else target.sha for number, target in enumerate(targets)]

@@ -15,7 +15,10 @@ _URL = re.compile(
 
 @dataclass(frozen=True)
 class GitSettings:
-    """`ref` is a branch, a tag, a full ref name, a commit id, or None for the remote's HEAD."""
+    """Which commit to fetch, and how.
+
+    `ref` is a branch, a tag, a full ref name, a commit id, or None for the remote's HEAD.
+    """
 
     url: str = field(repr=False)
     ref: str | None = None

@@ -12,7 +12,7 @@ from gitsync.model.desired import Commit
 from gitsync.model.errors import InputError, SourceError
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.flagged import read_file
-from gitsync.runtime.process import Result, run, scratch
+from gitsync.runtime.process import ProcessResult, run, scratch
 from gitsync.source.git.objects import RawObject, describe
 from gitsync.source.git.openssh import identity
 from gitsync.source.git.settings import GitSettings
@@ -70,7 +70,7 @@ def _ssh_refusal(payload: bytes, signers: Path, private: Path, deadline: Deadlin
     (private / "signers").write_bytes(read_file(signers, "--allowed-signers"))
     env = _environment() | identity(private)
 
-    def keygen(action: str, *arguments: str) -> Result:
+    def keygen(action: str, *arguments: str) -> ProcessResult:
         argv = ["ssh-keygen", "-Y", action, "-f", "signers", "-s", "signature", *arguments]
         return run(argv, deadline, _WHAT, env=env, stdin=payload, cwd=private)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from gitsync.model.errors import InputError, SourceError
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.flagged import read_file
-from gitsync.runtime.process import Result, scratch
+from gitsync.runtime.process import ProcessResult, scratch
 from gitsync.runtime.secrets import keep_secret
 from gitsync.source.git.command import Git, complaint
 from gitsync.source.git.openssh import ssh_command
@@ -40,7 +40,7 @@ class Transport:
     # The Authorization headers to try in turn. Those that the server refuses are dropped.
     logins: list[str] = field(default_factory=list, repr=False)
 
-    def run(self, git_dir: Path, command: list[str], refs: list[str]) -> Result:
+    def run(self, git_dir: Path, command: list[str], refs: list[str]) -> ProcessResult:
         while True:
             header = {f"http.{self.url}.extraHeader": f"Authorization: {each}" for each in self.logins[:1]}
             git = Git(git_dir, self.deadline, self.config | header, self.env)

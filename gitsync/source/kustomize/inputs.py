@@ -167,7 +167,10 @@ def inputs_of(files: Files, kustomization: str) -> Inputs:
 
 
 class _Walk:
-    """`user` is set while reading plugin configuration: it is the folder that its paths start from."""
+    """A walk through the inputs of a kustomization.
+
+    `user` is set while reading plugin configuration: it is the folder that its paths start from.
+    """
 
     def __init__(self, files: Files) -> None:
         self.files = files
@@ -285,7 +288,7 @@ class _Walk:
         value = document.value if isinstance(document.value, dict) else {}
         if value.get("apiVersion") != "builtin" or not _BUILT_IN.fullmatch(str(value.get("kind"))):
             raise _no_plugins(
-                where, f"{value.get('kind')!r} is no built-in transformer or generator; plugins are"
+                where, f"{value.get('kind')!r} is not a built-in transformer or generator; plugins are"
             )
         mentions = _mentions(where.file, document, _PLUGIN)
         if document is not where.document:

@@ -21,7 +21,9 @@ from gitsync.yaml.reader import read_documents
 
 
 class ManifestFile:
-    """`origin_of` is for text that a program has built from other files; `ignored` leaves objects out.
+    """Reads one file of manifests.
+
+    `origin_of` is for text that a program has built from other files; `ignored` leaves objects out.
 
     With `review`, it also reads what other tools apply: the tuning inside Policies, and the unassessed.
     """

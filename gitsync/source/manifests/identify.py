@@ -50,7 +50,7 @@ def identify(value: Any, remarks: Remarks, kinds: Mapping[str, Kind] = DEFAULT_K
     if not isinstance(value, dict):
         # A damaged file must not read as a request to prune what it held.
         cause = f"this document is {described(value)}, not a manifest"
-        remarks.error("not-a-manifest", cause, f"mend it, or {IGNORE_IT}")
+        remarks.error("not-a-manifest", cause, f"fix it, or {IGNORE_IT}")
         return None
     name, version = value.get("kind"), value.get("apiVersion")
     if is_butane(value):
@@ -107,7 +107,7 @@ def _incomplete(value: Object, remarks: Remarks) -> None:
             fix = (
                 f"write {key} for {quoted(slip)}"
                 if slip
-                else f"state it; if this is no manifest, {IGNORE_IT}"
+                else f"state it; if this is not a manifest, {IGNORE_IT}"
             )
             remarks.error("missing-field", f"the manifest has no {key}", fix, (slip or key,))
 

@@ -10,7 +10,7 @@ BUTANE = "Butane config"
 
 
 class Item(NamedTuple):
-    """`policy` is the title of the ACM Policy that holds it."""
+    """One manifest of a file. `policy` is the title of the ACM Policy that holds it."""
 
     value: Any
     origin: Origin

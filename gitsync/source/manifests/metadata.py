@@ -94,7 +94,7 @@ def _check_silenced(rules: Iterable[str], path: Path, remarks: Remarks) -> None:
     """A name that resembles no rule may be a newer gitsync's."""
     for rule in sorted(rules):
         if rule not in RULES and (likely := closest(rule, RULES)):
-            cause = f"{SILENCE} names {names.quoted(rule)}, which is no rule"
+            cause = f"{SILENCE} names {names.quoted(rule)}, which is not a rule"
             remarks.warning("unknown-instruction", cause, f"did you mean {likely!r}?", path)
 
 
@@ -125,7 +125,7 @@ def _pairs(metadata: Object, field: str, check: Callable[[str], str | None], rem
         elif _OURS.match(key):
             known = (ADOPT, SILENCE, VARS)
             fix = did_you_mean(key, known, f"gitsync knows the annotations {', '.join(known)}")
-            cause = f"the {noun} {key} is no instruction to gitsync"
+            cause = f"the {noun} {key} is not an instruction to gitsync"
             remarks.error(
                 "unknown-instruction", cause, "make it an annotation" if key in _DROPPED else fix, path
             )

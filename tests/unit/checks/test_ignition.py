@@ -43,7 +43,7 @@ ALONE = [
     (files(file("data:,100%")), BAD + "write %25"),
     (files(file("data:,[a]")), BAD + "write %5B"),
     (files(file("data:,\u00e9")), BAD + "write %C3%A9"),
-    (files(file("file:///etc/b")), BAD + "no URL"),
+    (files(file("file:///etc/b")), BAD + "not a URL"),
     (files(file(encoded(PACKED), contents=GZIP)), None),
     (files(file(encoded(PACKED[:-3]), contents=GZIP)), "error unwritable-file: does not unpack"),
     (files(file(contents=GZIP)), "error unwritable-file: does not unpack"),

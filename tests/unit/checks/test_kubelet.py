@@ -48,8 +48,8 @@ SETTINGS = [
 UNREADABLE = [
     ({"maxPods": 2**31}, "32 bits"),
     ({"systemReserved": {"cpu": 1}}, "put the value in quotes"),
-    ({"authorization": {"webhook": {"cacheAuthorizedTTL": "1d"}}}, "no duration"),
-    ({"reservedMemory": [{"limits": {"memory": "much"}}]}, "no quantity"),
+    ({"authorization": {"webhook": {"cacheAuthorizedTTL": "1d"}}}, "not a duration"),
+    ({"reservedMemory": [{"limits": {"memory": "much"}}]}, "not a quantity"),
 ]
 
 

@@ -23,7 +23,7 @@ def unit(**fields):
             ignition(storage={"files": [{"path": "/a", "contents": {"source": "hi"}}]}),
             "error",
             "bad-ignition",
-            "no URL",
+            "not a URL",
         ),
         (
             ignition(storage={"files": [{"path": "/a", "mode": "0644", "contents": {"source": "data:,"}}]}),

@@ -109,7 +109,7 @@ def test_the_missing_flags_are_named(actions):
     ("flag", "said"),
     [
         ({"name": "bitbucket"}, "receives webhooks from Bitbucket"),
-        ({"name": "gogs"}, "no known forge"),
+        ({"name": "gogs"}, "not a known forge"),
         ({"url": "git.example.com"}, "--forge-url"),
         ({"url": "https://git.example.com:port"}, "--forge-url"),
         ({"url": "https://user:hunter2@git.example.com"}, "without credentials"),

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from gitsync.forge.webhooks import FORGES, Outcome, read_delivery
+from gitsync.forge.webhooks import FORGES, DeliveryOutcome, read_delivery
 
 SECRET, MAIN, NOW = b"hook secret", "refs/heads/main", 1_700_000_000
 PUSHES = {"github": "push", "gitlab": "Push Hook", "gitea": "push", "bitbucket": "repo:push"}
@@ -61,13 +61,16 @@ def test_authentic_deliveries(forge, event, payload, expected):
 
 
 def test_a_followed_tag_and_an_unknown_ref_trigger():
-    assert outcome("gitlab", {"ref": "refs/tags/v1"}, "Tag Push Hook", ref="refs/tags/v1") is Outcome.FETCH
-    assert outcome("github", {"ref": "refs/heads/any"}, ref=None) is Outcome.FETCH
+    assert (
+        outcome("gitlab", {"ref": "refs/tags/v1"}, "Tag Push Hook", ref="refs/tags/v1")
+        is DeliveryOutcome.FETCH
+    )
+    assert outcome("github", {"ref": "refs/heads/any"}, ref=None) is DeliveryOutcome.FETCH
 
 
 @pytest.mark.parametrize("body", [b"", b"\xff", b"[]", b'{"ref": [1]}', b"payload=", b"[" * 100_000], ids=len)
 def test_a_signed_push_without_a_ref_is_refused(body):
-    assert outcome("github", body) is Outcome.REFUSED
+    assert outcome("github", body) is DeliveryOutcome.REFUSED
 
 
 @pytest.mark.parametrize("forge", FORGES)
@@ -79,7 +82,7 @@ def test_wrong_missing_and_foreign_signatures_are_refused(forge):
     cases += [{**headers(other, body), event[0]: event[1]} for other in FORGES if other != forge]
     assert {read_delivery(forge, case, body, SECRET, MAIN, NOW).status for case in cases} == {401}
     unset = read_delivery(forge, headers(forge, body, secret=b""), body, b"", MAIN, NOW)
-    assert unset.outcome is Outcome.REFUSED
+    assert unset.outcome is DeliveryOutcome.REFUSED
 
 
 def test_the_vector_in_githubs_documentation():
@@ -88,13 +91,19 @@ def test_the_vector_in_githubs_documentation():
         "X-HUB-SIGNATURE-256": "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17",
     }
     secret = b"It's a Secret to Everybody"
-    assert read_delivery("github", signed, b"Hello, World!", secret, MAIN, NOW).outcome is Outcome.IGNORED
-    assert read_delivery("github", signed, b"Hello, World?", secret, MAIN, NOW).outcome is Outcome.REFUSED
+    assert (
+        read_delivery("github", signed, b"Hello, World!", secret, MAIN, NOW).outcome
+        is DeliveryOutcome.IGNORED
+    )
+    assert (
+        read_delivery("github", signed, b"Hello, World?", secret, MAIN, NOW).outcome
+        is DeliveryOutcome.REFUSED
+    )
 
 
 def test_bitbuckets_unsigned_ping_does_nothing():
     delivery = read_delivery("bitbucket", {"X-Event-Key": "diagnostics:ping"}, b"{}", SECRET, None, NOW)
-    assert (delivery.status, delivery.outcome) == (200, Outcome.IGNORED)
+    assert (delivery.status, delivery.outcome) == (200, DeliveryOutcome.IGNORED)
 
 
 @pytest.mark.parametrize(
