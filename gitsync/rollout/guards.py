@@ -115,13 +115,13 @@ def no_conflict(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait 
 
 
 def approval(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | None:
-    if situation.rollback_of(group) or not group.disrupted.keys() - situation.failed:
+    if situation.only_restores(group) or not group.disrupted.keys() - situation.failed:
         return None
     return _unapproved(situation.too_many_nodes, group, situation)
 
 
 def waves(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | None:
-    if situation.is_urgent(group) or situation.rollback_of(group):
+    if situation.is_urgent(group) or situation.only_restores(group):
         return None
     gates = (tally.own, tally.others)
     # A fix or a revert can always enter the stuck wave, unless an earlier one is stuck too.
@@ -209,7 +209,7 @@ def clusters(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | N
     limit, own = situation.waves[group.wave].max_clusters, (group.wave, situation.name)
     if limit is None or not group.impact or own in tally.own.rolling:
         return None
-    if situation.is_urgent(group) or situation.rollback_of(group):
+    if situation.is_urgent(group) or situation.only_restores(group):
         return None
     names = [cluster.name for cluster in situation.waves.config.clusters]
     ahead = {key: False for key in tally.others.queued if names.index(key[1]) < names.index(situation.name)}

@@ -99,9 +99,13 @@ class Situation:
             next((self._held[ref] for ref in group.refs if ref in self._held), None) if self._held else None
         )
 
+    def only_restores(self, group: ChangeGroup) -> Rollback | None:
+        """A new change that moves with a rollback gets none of its exemptions."""
+        return self.rollback_of(group) if all(ref in self._held for ref in group.refs) else None
+
     def is_urgent(self, group: ChangeGroup) -> bool:
         """Whether a person has said that it need not wait its turn."""
-        approval, rollback = self.approval_of(group), self.rollback_of(group)
+        approval, rollback = self.approval_of(group), self.only_restores(group)
         return bool(approval and approval.now and self.approval.covers(group)) or bool(
             rollback and not rollback.automatic
         )
@@ -199,7 +203,7 @@ class Situation:
 
     def wave_approval(self, group: ChangeGroup) -> str | None:
         wave = self.waves[group.wave]
-        asks = wave.approval and group.disrupted.keys() - self.failed and not self.rollback_of(group)
+        asks = wave.approval and group.disrupted.keys() - self.failed and not self.only_restores(group)
         return f"it disrupts nodes of wave {wave.name}, which has approval: true" if asks else None
 
     @cached_property

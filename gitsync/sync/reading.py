@@ -79,7 +79,7 @@ def read_cluster(
     namespaces, used = _namespaces([*refs, *watched_pools(live.record)]), {ref.kind for ref in refs}
     kinds = _context(used, impact=False) | _to_watch(live.record)
     # Waves go by the pools' labels, and only a pool can tell of a pause that a lost record held.
-    kinds |= POOLS.keys() if rollout.waves or rollout.one_reboot or live.record is None else set()
+    kinds |= POOLS.keys() if rollout.waves or rollout.one_reboot or not recorded else set()
     live = reader.extended(live, kinds, namespaces, deadline, required=wanted, schemas=_with_schema(wanted))
     for kind in sorted(used & live.unknown.keys()):
         cause = f"{live.unknown[kind]}, so what has left Git cannot be told from what has left the cluster"
@@ -113,6 +113,9 @@ def rollouts(reader: Reader, deadline: Deadline) -> LiveState:
     """The record, and what it takes to judge its rollouts."""
     live = _start(reader, reader.stored(deadline), deadline)
     pools, kinds = watched_pools(live.record), _to_watch(live.record)
+    if not (live.record and live.record.objects):
+        # Only a pool can tell of a pause that a lost record held.
+        live = reader.extended(live, POOLS, [""], deadline)
     live = doubted(
         reader.extended(live, kinds, _namespaces(pools), deadline), [p._replace(kind="") for p in pools]
     )
