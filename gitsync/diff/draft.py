@@ -101,6 +101,10 @@ def comparison_for(request: Request, live: LiveState) -> Comparison:
     return result
 
 
+def _in_release(findings: list[Finding], state: ClusterState) -> list[Finding]:
+    return [finding for finding in findings if finding.since <= max(state.versions.standalone)]
+
+
 def draft_of(request: Request, live: LiveState, comparison: Comparison | None = None) -> Draft:
     comparison = comparison or comparison_for(request, live)
     edits = {ref: edit.after for ref, edit in comparison.edits.items()}
@@ -111,7 +115,10 @@ def draft_of(request: Request, live: LiveState, comparison: Comparison | None = 
     transition = Transition(state_of(live, request.cluster.openshift), edits)
     one_reboot = request.config.rollout.one_reboot
     context = CheckContext(request.desired.objects, transition, live if live.read else None, one_reboot)
-    own, together = request.object_findings(live.schemas), checks.check_together(context)
+    own, together = (
+        _in_release(request.object_findings(live.schemas), transition.before),
+        checks.check_together(context),
+    )
     found = [*comparison.findings, *checks.without_old_errors(own, together, context, comparison.edits)]
     found = checks.filter_findings(found, request.desired.objects, strict=request.strict)
     named = tuple(replace(finding, cluster=request.cluster.name) for finding in found)
@@ -126,7 +133,9 @@ def validated(request: Request) -> list[Finding]:
         objects, Transition(nothing, {ref: desired.manifest for ref, desired in objects.items()}), None
     )
     found = checks.filter_findings(
-        [*request.object_findings({}), *checks.check_together(context)], objects, strict=request.strict
+        [*_in_release(request.object_findings({}), nothing), *checks.check_together(context)],
+        objects,
+        strict=request.strict,
     )
     return [replace(finding, cluster=request.cluster.name) for finding in found]
 

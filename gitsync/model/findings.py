@@ -29,6 +29,7 @@ class Finding:
     ref: Ref | None = None
     cluster: str | None = None
     stops_fleet: bool = True  # an error is the commit's, and not just the trouble of one cluster
+    since: int = 0  # the first minor release of OpenShift 4 in which it holds
 
     @property
     def message(self) -> str:

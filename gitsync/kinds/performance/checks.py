@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gitsync.kinds.fit_checks import Fit, page_bytes
 from gitsync.kinds.hardware import hardware_of
@@ -14,6 +15,7 @@ from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import annotations, dig, mapping, mappings
 from gitsync.model.words import listed
 from gitsync.nodes.performance.components import config_labels
+from gitsync.nodes.releases import PAGES_NEED_DEFAULT
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import Topology, topologies
 
@@ -28,6 +30,10 @@ def check(desired: Desired) -> Iterator[Finding]:
         yield desired.error("bad-selector", problem.cause, problem.fix, problem.path)
     for problem in webhook.setting_problems(spec):
         yield desired.error("bad-performance-profile", problem.cause, problem.fix, problem.path)
+    if mappings(spec, "hugepages", "pages") and dig(spec, "hugepages", "defaultHugepagesSize") is None:
+        cause, fix = "hugepages has pages, but no defaultHugepagesSize", "add it, such as 1G"
+        found = desired.error("bad-performance-profile", cause, fix, ("spec", "hugepages"))
+        yield replace(found, since=PAGES_NEED_DEFAULT.first)
     if desired.embedded:
         yield from _check_without_nodes(desired)
     else:

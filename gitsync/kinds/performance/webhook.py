@@ -79,8 +79,6 @@ def _sizes(spec: Object) -> Iterator[tuple[Path, str]]:
 
 def _page_problems(spec: Object) -> Iterator[Mismatch]:
     pages = mappings(spec, "hugepages", "pages")
-    if pages and dig(spec, "hugepages", "defaultHugepagesSize") is None:
-        yield Mismatch(_HUGEPAGES, "hugepages has pages, but no defaultHugepagesSize", "add it, such as 1G")
     for path, size in _sizes(spec):
         if size not in _EVERY_SIZE:
             meant = [known for known in _EVERY_SIZE if known.lower() == size.lower().rstrip("ib")]

@@ -249,3 +249,8 @@ def test_even_the_order_of_directories_cannot_change():
         for names in ("ab", "ba")
     )
     assert len(of_rule(plan(running(20, *before), before, after).findings, "unreconcilable")) == 1
+
+
+@pytest.mark.parametrize(("minor", "refused"), [(20, False), (21, True)])
+def test_huge_pages_need_a_default_size_only_from_4_21(minor, refused):
+    assert plan(running(minor), [], numa_pages(4)).failed is refused
