@@ -137,7 +137,9 @@ class ExplainRequest:
             draft = draft_of(request, live)
         else:
             options = preview.DiffOptions(live=False, snapshots=self.snapshots)
-            draft = preview.drafted(loaded, request, self.clusters, options, self.deadline, notes)
+            draft = preview.drafted(loaded, request, self.clusters, options, self.deadline)
+            alone = len(self.clusters.chosen(loaded.repository.config)) == 1
+            notes += preview.snapshot_notes(self.snapshots, [cluster], alone=alone, has_base=False)
         if why := draft.live.unknown.get(reading.RECORD):
             notes.append(f"what the plan prunes is still counted: {why}")
         return _Seen(cluster.name, draft.transition.after, request.desired, draft.findings, notes)

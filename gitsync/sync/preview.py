@@ -1,7 +1,7 @@
 """The commands that only look: validate and diff."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -84,13 +84,28 @@ def _snapshot_of(snapshots: Mapping[str, LiveState], cluster: ClusterConfig, alo
     return next(iter(snapshots.values())) if unnamed else snapshots.get(cluster.name)
 
 
+def snapshot_notes(
+    snapshots: Mapping[str, LiveState], chosen: list[ClusterConfig], *, alone: bool, has_base: bool
+) -> Iterator[str]:
+    """One note of each kind, however many clusters there are."""
+    saved = {cluster.name: _snapshot_of(snapshots, cluster, alone) for cluster in chosen}
+    if times := {name: live.time for name, live in saved.items() if live}:
+        age = format_duration(datetime.now(UTC) - min(times.values()))
+        if len(times) == 1:
+            yield f"the snapshot of cluster {listed(times)} is {age} old"
+        else:
+            yield f"the snapshots of clusters {listed(times)} are up to {age} old"
+    if has_base and (absent := [name for name in saved if name not in times]):
+        whose = "its" if len(absent) == 1 else "their"
+        yield f"the snapshot has no cluster {listed(absent)}, so {whose} impact is a worst case"
+
+
 def drafted(
     loaded: Loaded,
     request: Request,
     clusters: Clusters,
     options: DiffOptions,
     deadline: Deadline,
-    notes: list[str],
 ) -> Draft:
     """One cluster's plan, against whatever `options` offers."""
     cluster, now = request.cluster, datetime.now(UTC)
@@ -103,7 +118,6 @@ def drafted(
         return read_cluster(clusters.reader(cluster), request, deadline, base=base)
     live = _snapshot_of(options.snapshots or {}, cluster, len(clusters.chosen(config)) == 1)
     if live:
-        notes.append(f"the snapshot of cluster {cluster.name} is {format_duration(now - live.time)} old")
         kinds = {ref.kind for ref in request.desired.objects}
         for kind in sorted(kinds & live.missing):
             raise missing_crd(kind)
@@ -114,8 +128,6 @@ def drafted(
     elif base is None:
         cause = f"the snapshot has no cluster {cluster.name}, only {listed(options.snapshots or ())}"
         raise InputError(cause, "pick one with --cluster, or save them all", rule="bad-snapshot")
-    elif options.snapshots is not None:
-        notes.append(f"the snapshot has no cluster {cluster.name}, so its impact is a worst case")
     live = live or no_cluster(now)
     return draft_of(request, live if base is None else as_if_synced(live, base))
 
@@ -137,16 +149,20 @@ def diff(loaded: Loaded, clusters: Clusters, options: DiffOptions, deadline: Dea
     def attempt(cluster: ClusterConfig) -> Draft | Finding:
         request = loaded.request(cluster, strict=strict)
         try:
-            draft = drafted(loaded, request, clusters, options, deadline, notes)
+            draft = drafted(loaded, request, clusters, options, deadline)
         except GitsyncError as error:
             return error.finding(cluster.name)
         pools[cluster.name] = unapplied.planned(
-            loaded, request, lambda both, asked: drafted(both, asked, clusters, options, deadline, [])
+            loaded, request, lambda both, asked: drafted(both, asked, clusters, options, deadline)
         )
         return draft
 
     results = dict(zip((cluster.name for cluster in chosen), concurrently(attempt, chosen), strict=True))
     drafts = [result for result in results.values() if isinstance(result, Draft)]
+    if options.snapshots is not None:
+        notes += snapshot_notes(
+            options.snapshots, chosen, alone=len(chosen) == 1, has_base=loaded.base is not None
+        )
     gates = {
         cluster.name: fleet.unknown_gate(loaded.request(cluster, strict=strict), "cannot be read")
         for cluster in chosen

@@ -56,15 +56,12 @@ def _planning_seconds(racks, tag):
     return seconds
 
 
-def _node_pools(pools, tag):
-    for n in range(pools):
-        yield m.pool(f"pool-{n}", [f"tuning-{n}"])
-        yield m.config_map(f"tuning-{n}", m.tuned(f"t{n}", m.profile({"kernel.hostname": f"{tag}-{n}"})))
-
-
-def _site(hugepages, ratio):
-    text = m.profile({"vm.dirty_ratio": ratio}, f"hugepages={hugepages}")
-    return [m.tuned("site", text, role="worker"), m.machine_config("60-site", files={"/etc/site.conf": "a"})]
+def _site(hugepages, cstate):
+    text = m.profile({"vm.dirty_ratio": 10}, f"hugepages={hugepages} processor.max_cstate={cstate}")
+    return [
+        m.tuned("site", text, role="worker-rt"),
+        m.machine_config("60-site", files={"/etc/site.conf": "a"}),
+    ]
 
 
 def _sites(root, sites):
@@ -78,10 +75,10 @@ def _sites(root, sites):
     config = {"version": 1, "clusters": clusters, "rollout": {"waves": waves}}
     (repository / "gitsync.yaml").write_text(dump(config))
     git(repository, "init", "--quiet", "--initial-branch=main")
-    for ratio in (10, 20):
-        (repository / "site.yaml").write_text("---\n".join(map(dump, _site("${{ vars.hugepages }}", ratio))))
+    for cstate in (1, 0):
+        (repository / "site.yaml").write_text("---\n".join(map(dump, _site("${{ vars.hugepages }}", cstate))))
         commit_all(repository)
-    applied = {f"site-{n}": _site(n + 1, 10) for n in range(sites)}
+    applied = {f"site-{n}": _site(n + 1, 1) for n in range(sites)}
     saved = {name: planning.after_sync(planning.seeded(extra=own), own) for name, own in applied.items()}
     (file := root / "snapshot.json").write_text(snapshot.dumps(saved))
     return [*GITSYNC, "diff", repository, "--base", "HEAD~1", "--snapshot", file, "--output", "markdown"]

@@ -169,6 +169,18 @@ def test_a_diff_says_how_old_it_is(offline, tmp_path):
         assert re.search(r"the snapshot of cluster default is 5h\w* old", out), out
 
 
+def test_a_diff_says_once_how_old_the_oldest_of_many_is(offline, tmp_path):
+    saved = json.loads(FROZEN.read_text())
+    times = {f"site-{hours}": datetime.now(UTC) - timedelta(hours=hours) for hours in (2, 5, 3)}
+    saved["clusters"] = {n: saved["clusters"]["default"] | {"time": t.isoformat()} for n, t in times.items()}
+    (tmp_path / "old.json").write_text(json.dumps(saved))
+    offline.write("gitsync.yaml", {"version": 1, "clusters": [{"name": n, "context": n} for n in times]})
+    offline.write("all.yaml", pool("web", ["web"]))
+    out = offline.run("diff", "--snapshot", tmp_path / "old.json").out
+    assert re.search(r"the snapshots of clusters site-2, site-5, site-3 are up to 5h\w* old", out), out
+    assert out.count("the snapshot") == 1
+
+
 def _with(**parts):
     return lambda text: json.dumps(json.loads(text) | parts)
 
