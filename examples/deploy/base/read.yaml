@@ -31,11 +31,6 @@ rules:
   - apiGroups: [config.openshift.io]
     resources: [clusterversions]
     verbs: [get, list]
-  # Its UID is how a record knows its cluster.
-  - apiGroups: [""]
-    resources: [namespaces]
-    resourceNames: [kube-system]
-    verbs: [get]
   # The cluster's own schemas: known fields, and defaults that are not drift.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

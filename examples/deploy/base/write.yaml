@@ -56,7 +56,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gitsync-write}
 subjects:
   - {kind: ServiceAccount, name: gitsync, namespace: gitsync}
 ---
-# The record and the Lease.
+# The record, the orders (a pass marks an approval as used, and notes a rollback) and the Lease.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

@@ -7,7 +7,8 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [machinedeployments, machinesets]
     verbs: [list]
-  # The kernel arguments that the Node Tuning Operator has generated for each NodePool.
+  # The kernel arguments that the Node Tuning Operator has generated for each NodePool, and the status of
+  # its PerformanceProfile.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [list]

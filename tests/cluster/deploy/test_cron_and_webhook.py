@@ -11,6 +11,7 @@ import pytest
 import urllib3
 
 from gitsync.cli.new_repository import layout_files
+from gitsync.kinds.watched import WATCHED
 from gitsync.model.errors import ClusterError
 from gitsync.model.objects import dig
 from gitsync.sandbox import definitions, fleet
@@ -297,6 +298,9 @@ def test_the_operator_role_steers_the_cron_pod(installed, repository, tmp_path):
     oncall("approve", repository.diff("--kubeconfig", installed.server.kubeconfig).json["digest"])
     succeed(container)
     assert installed.admin.find("KataConfig", "", "kata")
+    assert '"taken":true' in installed.admin.get("ConfigMap", "gitsync", "gitsync-control")["data"]["control"]
+    # This pass judges the rollouts, without the rights of the optional add-ons.
+    succeed(container)
     assert revision[:7] in oncall("history").out
 
 
@@ -314,9 +318,10 @@ def allowed(client, verb, group, resource, name=""):
     return client.request("POST", path, {"spec": asked})["status"]["allowed"]
 
 
-def test_both_accounts_can_tell_the_cluster_and_its_release(installed):
+def test_both_accounts_can_tell_the_release_and_read_a_rendered_config(installed):
     for client in (installed.clients[WRITER], installed.clients[READER]):
-        assert allowed(client, "get", "", "namespaces", "kube-system")
+        assert not allowed(client, "get", "", "namespaces", "kube-system")
+        assert allowed(client, "get", "machineconfiguration.openshift.io", "machineconfigs", "rendered-1")
         assert all(
             allowed(client, verb, "config.openshift.io", "clusterversions") for verb in ("get", "list")
         )
@@ -324,12 +329,12 @@ def test_both_accounts_can_tell_the_cluster_and_its_release(installed):
 
 
 def test_the_control_planes_add_on(installed):
-    rights = [("list", "cluster.x-k8s.io", "machinedeployments"), ("list", "", "configmaps")]
+    rights = [("list", each.group, each.plural) for each in WATCHED if each.name != "RenderedConfig"]
 
     def granted():
         return [allowed(installed.clients[WRITER], *right) for right in rights]
 
-    assert granted() == [False, False]
+    assert granted() == [False, False, False]
     deploy.install(installed.server, "control-planes")
     until(lambda: all(granted()), "the ClusterRole to take effect")
     installed.admin.delete("ClusterRoleBinding", "", "gitsync-read-control-planes")
