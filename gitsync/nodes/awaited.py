@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from gitsync.model.objects import Object, Ref, dig, fingerprint, mapping
 from gitsync.model.tracking import Awaited, TrackedRollout
 from gitsync.nodes.hosted.access import nodes_of, view_of
-from gitsync.nodes.hosted.pool import control_plane_namespace
+from gitsync.nodes.hosted.pool import control_plane_namespace, machines_of
 from gitsync.nodes.machine.controllers import SUFFIXES
 from gitsync.nodes.observation import Health, Observation
 from gitsync.nodes.state import ClusterState
@@ -97,15 +97,38 @@ def _lagging(rollout: TrackedRollout, state: ClusterState) -> Iterator[Ref]:
             yield own
 
 
+def _out_of_sight(pool: Ref, state: ClusterState) -> bool:
+    """Whether the cluster lacks even what the operators generate for every pool."""
+    if pool.kind == "NodePool":
+        machines = machines_of(pool, state.get(pool))
+        return machines.kind not in state.unknown and state.get(machines) is None
+    return not any(ref.name.startswith(("00-", "01-", "97-", "98-")) for ref in state.all("MachineConfig"))
+
+
+def _status_suffices(rollout: TrackedRollout, state: ClusterState) -> bool:
+    """Where nothing generated shows, a roll that no other part of the write explains is taken for it."""
+    alone = (
+        rollout.rounds == 1
+        or set(rollout.causes) <= {"Tuned", "PerformanceProfile"}
+        or any(each.ref.kind == HOSTED_PROFILE for each in rollout.awaited)
+    )
+    return (
+        bool(rollout.awaited and alone and rollout.effect.disruptive and not rollout.paused)
+        and _out_of_sight(rollout.pool, state)
+        and len(outstanding(rollout.awaited, state)) == len(rollout.awaited)
+    )
+
+
 def missing(rollout: TrackedRollout, state: ClusterState) -> Observation | None:
     """NOT_BEGUN if something that was sure to come is missing, and DOUBTFUL if something else may be."""
     sure, unsure = [f"the machine config of {ref}" for ref in _lagging(rollout, state)], []
+    suffices = _status_suffices(rollout, state)
     for awaited in rollout.awaited:
         kind = "MachineConfig" if awaited.ref.kind == "PerformanceProfile" else awaited.ref.kind
         if why := state.unknown.get(_READ_AS.get(kind, kind)):
             # Where one config is all that was predicted, the pool's own status is proof enough.
             unsure += [f"{_described(awaited.ref)} ({why})"] if rollout.rounds > 1 else []
-        elif not _arrived(awaited, state):
+        elif not (suffices or _arrived(awaited, state)):
             (sure if awaited.sure else unsure).append(_described(awaited.ref))
     if sure:
         return Observation(Health.NOT_BEGUN, f"the operators have yet to generate {' and '.join(sure[:3])}")

@@ -5,7 +5,13 @@ from gitsync.model.tracking import Baseline, TrackedRollout
 from gitsync.nodes.hosted.access import hosted_cluster, nodes_of, view_of
 from gitsync.nodes.hosted.content import PREFIX
 from gitsync.nodes.hosted.model import model_of
-from gitsync.nodes.hosted.pool import control_plane_namespace, in_place, node_count, releases_of, stands_still
+from gitsync.nodes.hosted.pool import (
+    control_plane_namespace,
+    machines_of,
+    node_count,
+    releases_of,
+    stands_still,
+)
 from gitsync.nodes.observation import Health, Observation, is_false, is_true, quoted
 from gitsync.nodes.releases import Release
 from gitsync.nodes.state import ClusterState
@@ -37,15 +43,9 @@ def _has_machines(pool: Object | None) -> bool:
     return bool(dig(pool, "spec", "platform", "type") != "None")
 
 
-def _machines(ref: Ref, state: ClusterState) -> Ref:
-    pool = state.get(ref)
-    kind = "MachineSet" if in_place(pool) else "MachineDeployment"
-    return Ref(kind, control_plane_namespace(ref, pool), ref.name)
-
-
 def _machines_behind(ref: Ref, state: ClusterState) -> str | None:
     """After a revert the NodePool says at once that it is not updating. Only its machines show the rest."""
-    where = _machines(ref, state)
+    where = machines_of(ref, state.get(ref))
     if (machines := state.get(where)) is None:
         return None
     if where.kind == "MachineSet":
@@ -179,7 +179,7 @@ def _observe_roll(rollout: TrackedRollout, pool: Object, state: ClusterState) ->
     # A revert takes an unfinished rollout back to the hash that it started from.
     if not (moved or rollout.begun or before.busy):
         return Observation(Health.NOT_BEGUN, "HyperShift has not begun")
-    if not moved and (why := state.unknown.get(_machines(rollout.pool, state).kind)) and before.busy:
+    if not moved and (why := state.unknown.get(machines_of(rollout.pool, pool).kind)) and before.busy:
         return Observation(Health.DOUBTFUL, f"the machines may still be on their way back ({why})")
     proven = rollout.begun or any(each.sure for each in rollout.awaited)
     overtaken = (before.due or (before.busy and not before.failure)) and not proven

@@ -25,6 +25,12 @@ def control_plane_namespace(ref: Ref, pool: Object | None) -> str:
     return f"{ref.namespace}-{str(dig(pool, 'spec', 'clusterName')).replace('.', '-')}"
 
 
+def machines_of(ref: Ref, pool: Object | None) -> Ref:
+    """The Cluster API object that holds the pool's machines."""
+    kind = "MachineSet" if in_place(pool) else "MachineDeployment"
+    return Ref(kind, control_plane_namespace(ref, pool), ref.name)
+
+
 def generated_config(ref: Ref, pool: Object | None) -> Ref:
     """Where the operator keeps the kernel arguments of the pool's Tuneds."""
     return Ref("GeneratedConfig", control_plane_namespace(ref, pool), f"nto-mc-{ref.name}")

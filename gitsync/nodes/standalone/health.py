@@ -7,7 +7,7 @@ from gitsync.model.plan import Effect
 from gitsync.model.tracking import Baseline, TrackedRollout
 from gitsync.nodes import latency
 from gitsync.nodes.machine.controllers import SUFFIXES
-from gitsync.nodes.observation import Health, Observation, is_true, quoted, shortened
+from gitsync.nodes.observation import Health, Observation, is_false, is_true, quoted, shortened
 from gitsync.nodes.releases import Release
 from gitsync.nodes.standalone import kata_health, rendered
 from gitsync.nodes.standalone.model import model_of
@@ -95,7 +95,7 @@ def _rejections(rollout: TrackedRollout, state: ClusterState) -> Iterator[str]:
                 yield f"{ref}: {quoted(degraded)}"
         elif ref.kind in SUFFIXES:
             last: Object = next(reversed(mappings(obj, "status", "conditions")), {})
-            if last.get("type") == "Failure":
+            if last.get("type") == "Failure" or (last.get("type") == "Accepted" and is_false(last)):
                 yield f"{ref}: {shortened(last.get('message'))}"
 
 
