@@ -29,6 +29,7 @@ class Approval:
     pool: str = ""  # it covers only the changes that reach this pool
     revision: str = ""  # the commit whose plan was waiting; "" for an approval given ahead
     taken: bool = False  # a pass has acted on it, so only the record can say that some of it is left
+    first_release: bool = False  # it was waiting for its plan when the record was upgraded
 
 
 @dataclass(frozen=True)

@@ -128,3 +128,8 @@ class Record:
     populated: tuple[str, ...] = ()
     emptied: datetime | None = None
     in_the_way: dict[str, datetime] = field(default_factory=dict)  # others' rollouts that fill the budget
+
+    @property
+    def is_of_first_release(self) -> bool:
+        """That release named no cluster."""
+        return bool(self.objects) and not self.cluster

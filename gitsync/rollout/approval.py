@@ -67,16 +67,18 @@ class ApprovalRequest:
     def digest(self) -> str:
         return self._digest((self.risky | self.inputs) or self.everything)
 
-    def is_named_by(self, digest: str, record: Record) -> bool:
-        """The digests of the first release, whose records name no cluster, left the inputs out."""
-        return digest == self.digest or (
-            self._as_first_released(record) and digest == self._digest(self.risky)
+    def is_named_by(self, approval: Approval, record: Record) -> bool:
+        """The digests of the first release left the inputs out."""
+        old = approval.first_release or record.is_of_first_release
+        return approval.digest == self.digest or (
+            old and self._inputs_stand and approval.digest == self._digest(self.risky)
         )
 
-    def _as_first_released(self, record: Record) -> bool:
+    @property
+    def _inputs_stand(self) -> bool:
         named = (self.draft.edits.get(ref) for group in self.groups for ref in group.newly_named)
         edited = (edit for edit in named if edit and edit.live and edit.identity not in self.risky)
-        return bool(record.objects) and not record.cluster and not any(edited)
+        return not any(edited)
 
     def granted(self, approval: Approval) -> Grant:
         """With --now, harmless changes skip the canary too, but only those that the person has seen."""
@@ -86,7 +88,7 @@ class ApprovalRequest:
 
     def remains(self, grant: Grant, record: Record) -> Grant | None:
         """What is left of a grant. None once it is used up, or the plan is no longer within it."""
-        if self._as_first_released(record):
+        if record.is_of_first_release and self._inputs_stand:
             grant = Grant(grant.approved, tuple(sorted({*grant.changes, *self.inputs})), grant.pools)
         named = set(grant.changes)
 
@@ -129,7 +131,7 @@ def approval_state(request: ApprovalRequest, record: Record, fleet_digest: str |
     if approval is None or approval.order.time == record.spent:
         return ApprovalState(request.digest, spent=record.spent)
     if grant is None or grant.approved != approval.order.time:
-        named = approval.digest == fleet_digest or request.is_named_by(approval.digest, record)
+        named = approval.digest == fleet_digest or request.is_named_by(approval, record)
         grant = request.granted(approval) if named and not approval.taken else None
         if not (named or approval.taken or approval.revision or approval.digest in record.digests):
             # It was given ahead, and its plan is yet to come.

@@ -38,6 +38,8 @@ def orders_after(schedule: Schedule, fleet: Gate, returned: Collection[str]) -> 
         approval = None
     elif situation.approval.approval:
         approval = replace(situation.approval.approval, taken=True)
+    elif approval and situation.record.is_of_first_release:
+        approval = replace(approval, first_release=True)
     failed = (
         each.rollout
         for each in situation.judged
