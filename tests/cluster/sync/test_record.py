@@ -51,3 +51,15 @@ def test_the_frozen_sample_opens_whole(project, cluster):
     status = project.run("status")
     assert status.code == 0
     assert all(text in status.out for text in ("raise hugepages", "storage incident", "clusters/web"))
+
+
+def test_the_sample_with_the_optional_fields_opens_whole(project, cluster):
+    sample = json.loads(SAMPLE.with_name("record-v1-later-fields.json").read_text())
+    stored = Stored(Instance(), {item["metadata"]["name"]: item for item in sample})
+    for item, key, value in zip(
+        sample, ("record", "control"), (stored.record(), stored.control()), strict=True
+    ):
+        assert json.loads(codec.to_json(value)) == json.loads(item["data"][key])
+        cluster.admin.create(item)
+    for command, text in (("status", "disk swap"), ("history", "isolate more CPUs"), ("report", "worker-rt")):
+        assert text in project.run(command).out
