@@ -172,7 +172,7 @@ def _observe_roll(rollout: TrackedRollout, pool: Object, state: ClusterState) ->
     if (updating := _updating(pool)) or behind:
         count = behind or f"{dig(pool, 'status', 'replicas') or 0} of {node_count(pool)} nodes available"
         parts = (count, quoted(updating) if updating else "", _not_ready(pool))
-        updated = dig(state.get(_machines(rollout.pool, state)), "status", "updatedReplicas")
+        updated = dig(state.get(machines_of(rollout.pool, pool)), "status", "updatedReplicas")
         detail = "; ".join(filter(None, parts))
         return Observation(Health.ROLLING, detail, updated=updated if behind else None)
     moved = marker(pool) != before.marker

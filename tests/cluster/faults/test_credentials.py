@@ -38,11 +38,13 @@ def test_a_token_in_the_url_shows_nowhere(fleet, project, cluster, tmp_path, use
         seen = server.authorizations = Onlooker()
         url = server.url.replace("://", f"://{user}{token}@") + "/repository"
         sync = ("sync", "--repo", url, "--ca-file", server.ca_file, "--termination-log", last_words)
-        results = [synced(project.run(*sync, "--verbose", "-o", "json"))]
+        moved = project.run(*sync, "-o", "json")  # the last sync came from a folder, so the prune waits
+        assert project.run("approve", moved.json["digest"]).code == 0
+        results = [moved, synced(project.run(*sync, "--verbose", "-o", "json"))]
         server.token = "another"
         results.append(project.run(*sync, "--verbose", "--log-format", "json", "-o", "json"))
         results += [project.run(*sync), project.run("status"), project.run("history")]
-    assert [result.code for result in results] == [0, 2, 2, 0, 0]
+    assert [result.code for result in results] == [0, 0, 2, 2, 0, 0]
     [login] = set(filter(None, seen))
     assert token in login and any("remote-https" in line for line in seen.command_lines)
     events = cluster.admin.list("Event")

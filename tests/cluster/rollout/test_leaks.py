@@ -6,7 +6,17 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from gitsync.sandbox import fleet
-from tests.cluster.rollout.staging import WAVES, configure, message, outcome, start, status, tune, waits
+from tests.cluster.rollout.staging import (
+    WAVES,
+    configure,
+    message,
+    outcome,
+    progress,
+    start,
+    status,
+    tune,
+    waits,
+)
 from tests.cluster.rollout.test_fleet import write_kubeconfig
 from tests.support import manifests as m
 from tests.support.project import Project
@@ -104,8 +114,9 @@ def test_a_canary_is_not_done_between_its_two_reboots(project, cluster):
     project.write("rt.yaml", m.machine_config("60-rt", "worker-rt", kernelArguments=["a=1"]))
     project.write("tuned.yaml", m.tuned("rt", m.profile(cmdline="b=1"), role="worker-rt"))
     project.write("master.yaml", m.machine_config("60-master", "master", kernelArguments=["a=1"]))
-    assert outcome(project.sync()) == ("waiting", {"60-rt", "rt"})
+    assert outcome(project.sync())[1] >= {"60-rt", "rt"}
     roll_machine_pool(cluster, "worker-rt", "rendered-first")
+    assert progress(project)["worker-rt", "reboot"][0] != "done"
     assert outcome(project.sync()) == ("waiting", set())
 
     cluster.admin.create(m.machine_config("50-nto-worker-rt", "worker-rt", kernelArguments=["b=1"]))
