@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Sequence
+from datetime import datetime
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
 from gitsync.forge.webhooks import DeliveryOutcome
+from gitsync.model.objects import Ref
 from gitsync.model.plan import Phase, Plan, Report, Result
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -17,6 +19,7 @@ class Metrics:
         self.registry = CollectorRegistry()
         self._lock = threading.Lock()  # a scrape never sees half a pass
         self._clusters: set[str] = set()
+        self._counted: dict[str, set[tuple[Ref, datetime]]] = {}  # each cluster's surprises that stand
         ProcessCollector(namespace="gitsync", registry=self.registry)
 
         def gauge(name: str, text: str, labels: Sequence[str] = ()) -> Gauge:
@@ -40,8 +43,12 @@ class Metrics:
         self._cluster_result = gauge(
             "gitsync_cluster_result", "1 for each cluster's last result.", ["cluster", "result"]
         )
-        self._pending = gauge("gitsync_pending_changes", "Changes planned and not yet written.", ["cluster"])
+        pending = gauge("gitsync_pending_changes", "Changes planned and not yet written.", ["cluster"])
         self._pools = gauge("gitsync_pools", "Pools in a rollout, by phase.", ["cluster", "phase"])
+        paused = gauge("gitsync_paused_pools", "Pools that gitsync holds paused.", ["cluster"])
+        rollbacks = gauge("gitsync_rollbacks", "Rollbacks in force.", ["cluster"])
+        self._per_cluster = (pending, paused, rollbacks)
+        self._surprises = counter("gitsync_surprises_total", "Rollouts that nothing promised.", "cluster")
 
         # increase() misses the first event of a series that did not start at 0.
         for result in Result:
@@ -84,7 +91,8 @@ class Metrics:
         for each in Result:
             self._cluster_result.labels(plan.cluster, each).set(each is result)
         self._writes.labels(plan.cluster).inc(len(plan.written))
-        pending = self._pending.labels(plan.cluster)
+        pending, paused, rollbacks = (each.labels(plan.cluster) for each in self._per_cluster)
+        surprises, counted = self._surprises.labels(plan.cluster), self._counted.get(plan.cluster, set())
         pools = {phase: self._pools.labels(plan.cluster, phase) for phase in Phase}
         planned = plan.changes or plan.unchanged or plan.progress
         if not planned and result in (Result.FAILED, Result.BUSY, Result.SUSPENDED):
@@ -93,10 +101,15 @@ class Metrics:
         pending.set(0 if result is Result.SYNCED else len(unwritten))
         for phase, gauge in pools.items():
             gauge.set(sum(progress.phase is phase for progress in plan.progress))
+        paused.set(len({progress.pool for progress in plan.progress if progress.paused}))
+        rollbacks.set(len(plan.rollbacks))
+        self._counted[plan.cluster] = {(each.pool, each.since) for each in plan.progress if each.surprise}
+        surprises.inc(len(self._counted[plan.cluster] - counted))
 
     def _forget(self, cluster: str) -> None:
-        self._writes.remove(cluster)
-        self._pending.remove(cluster)
+        self._counted.pop(cluster, None)
+        for series in (self._writes, self._surprises, *self._per_cluster):
+            series.remove(cluster)
         for result in Result:
             self._cluster_result.remove(cluster, result)
         for phase in Phase:

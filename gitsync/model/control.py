@@ -17,6 +17,11 @@ class ControlCommand:
     time: datetime
     reason: str = ""
 
+    @property
+    def told(self) -> str:
+        """As in "by oncall: disk repair"."""
+        return f"by {self.by}: {self.reason}" if self.reason else f"by {self.by}"
+
 
 @dataclass(frozen=True)
 class Approval:

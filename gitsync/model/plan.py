@@ -6,6 +6,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from gitsync.model.control import Rollback
+from gitsync.model.estimate import Estimate
 from gitsync.model.findings import Finding, errors
 from gitsync.model.objects import Ref
 from gitsync.model.unassessed import Unassessed
@@ -200,6 +202,8 @@ class Plan:
     message: str = ""  # what the result is waiting or held for
     written: tuple[Ref, ...] = ()
     operations: tuple[PlannedWrite, ...] = ()  # what may be sent now, in order
+    estimates: tuple[Estimate, ...] = ()
+    rollbacks: tuple[Rollback, ...] = ()  # those in force
 
 
 @dataclass(frozen=True)

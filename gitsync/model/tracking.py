@@ -123,3 +123,7 @@ class Receipt:
     objects: tuple[Ref, ...] = ()  # for a surprise: what was written before it
     detail: str = ""
     rollback: bool = False
+    # What an estimate needs, to tell the pace of the nodes from the time that it took.
+    rounds: int = 1
+    unpaused: datetime | None = None
+    dismissed: bool = False

@@ -3,10 +3,13 @@
 import json
 from datetime import UTC, datetime
 
+from gitsync.model.estimate import Estimate
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, Ref
 from gitsync.model.plan import Change, FieldChange, Impact, Plan, PlannedWrite, Progress, Report, Result, Step
 from gitsync.report.parts.clusters import unplanned
+from gitsync.report.parts.estimates import by_wave, overrun
+from gitsync.report.parts.schedule import wave_order
 from gitsync.report.parts.verdict import totals, verdict
 from gitsync.runtime.secrets import redacted
 
@@ -31,6 +34,7 @@ def render(report: Report) -> str:
             "schedule": [_step(plan.cluster, step) for plan in plans for step in plan.steps],
             "progress": [{"cluster": p.cluster, **progress_data(each)} for p in plans for each in p.progress],
             "operations": [_operation(plan.cluster, each) for plan in plans for each in plan.operations],
+            "estimates": [_estimate(each) for each in by_wave(report, wave_order(plans))],
             "notes": report.notes,
             "unassessed": [{"file": e.file, "reason": e.reason, "line": e.line} for e in report.unassessed],
         }
@@ -143,6 +147,18 @@ def _operation(cluster: str, operation: PlannedWrite) -> Object:
     }
 
 
+def _estimate(estimate: Estimate) -> Object:
+    return {
+        "wave": estimate.wave or None,
+        "seconds": round(estimate.duration.total_seconds()),
+        "soakSeconds": round(estimate.soak.total_seconds()),
+        "basis": estimate.basis,
+        "windowSeconds": None if estimate.window is None else round(estimate.window.total_seconds()),
+        "outlastsWindow": estimate.outlasts_window,
+        "warning": overrun(estimate),
+    }
+
+
 def _cluster(plan: Plan) -> Object:
     return {
         "name": plan.cluster,
@@ -152,6 +168,8 @@ def _cluster(plan: Plan) -> Object:
         "message": plan.message or None,
         "needsApproval": plan.needs_approval,
         "nextWindow": timestamp(plan.next_window),
+        "nextWindowLocal": plan.next_window and plan.next_window.isoformat(timespec="seconds"),
+        "timezone": plan.next_window and str(plan.next_window.tzinfo),
     }
 
 

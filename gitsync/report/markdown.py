@@ -12,7 +12,8 @@ from gitsync.report.parts.clusters import on, sole_cluster
 from gitsync.report.parts.findings import cause, merged
 from gitsync.report.parts.impact import conclusion, hits, impact_rows
 from gitsync.report.parts.layout import Line, Tone
-from gitsync.report.parts.schedule import notices, step_rows
+from gitsync.report.parts.operations import OTHER_WRITES, operation_rows
+from gitsync.report.parts.schedule import remarks, step_rows
 from gitsync.report.parts.unassessed import TITLE, unassessed_rows
 from gitsync.report.parts.values import line_diff
 from gitsync.report.parts.verdict import outcomes, summary, verdict, writes
@@ -73,6 +74,7 @@ def _sections(report: Report) -> list[_Section]:
     results = [writes(report), progress.finished(report), *(text for _, text in outcomes(report))]
     config = line_diff(*report.config_change, "", _WIDTH, 200) if report.config_change else []
     closing = conclusion(report)
+    operations = [[prose(cell) for cell in row] for row in operation_rows(report)]
     impact, schedule = _impact(report), _schedule(report)
     return [
         _Section("settings diff", "\n", [fenced((line.text for line in config), "diff")] if config else []),
@@ -82,7 +84,8 @@ def _sections(report: Report) -> list[_Section]:
         _table("impact row", "Impact", ["Effect", "Nodes", "Where", "Why"], impact),
         _Section("impact total", _under("Impact", impact), [f"\n{prose(closing)}\n"] if closing else []),
         _table("schedule row", "Schedule", ["Wave", "When", "What", "Details"], schedule),
-        _Section("schedule notice", _under("Schedule", schedule), _notices(report)),
+        _Section("schedule remark", _under("Schedule", schedule), _remarks(report)),
+        _table("other write", OTHER_WRITES, ["Write", "Object", "Why"], operations),
         _table("pool", "Progress", ["Phase", "Pool", "Detail"], _progress(report)),
         _Section("note", "", [f"\nNote: {prose(note)}\n" for note in report.notes]),
     ]
@@ -142,11 +145,11 @@ def _schedule(report: Report) -> list[list[str]]:
     ]
 
 
-def _notices(report: Report) -> list[str]:
+def _remarks(report: Report) -> list[str]:
     # `approve` takes only a digest that a sync is waiting for.
     verb = "After the merge, run" if report.command == "review" else "Run"
     return [
-        f"\n{prose(text)}" + (f"<br>{verb} {code(run)}\n" if run else "\n") for text, run in notices(report)
+        f"\n{prose(text)}" + (f"<br>{verb} {code(run)}\n" if run else "\n") for text, run in remarks(report)
     ]
 
 

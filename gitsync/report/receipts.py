@@ -13,7 +13,6 @@ from gitsync.model.version import VERSION
 from gitsync.model.words import counted, listed
 from gitsync.report.json_report import document, finding_data, timestamp
 from gitsync.report.parts.clusters import on, worth_naming
-from gitsync.report.parts.facts import ordered
 from gitsync.report.parts.findings import finding_lines
 from gitsync.report.parts.layout import Line, Tone, moment, page, safe, titled, wrap
 from gitsync.report.quoting import code, prose, table_row
@@ -96,7 +95,7 @@ def _observed(receipt: Receipt) -> str:
 
 
 def _order(receipt: Receipt) -> str:
-    return ordered(receipt.approval) if receipt.approval else ""
+    return receipt.approval.told if receipt.approval else ""
 
 
 def _took(receipt: Receipt, now: datetime) -> str:

@@ -10,7 +10,7 @@ from gitsync.model.status import Status
 from gitsync.report.fleet_status import fleet_sections
 from gitsync.report.json_report import document, finding_data, progress_data, timestamp
 from gitsync.report.parts.clusters import worth_naming
-from gitsync.report.parts.facts import background, fact_lines, facts_of, ordered
+from gitsync.report.parts.facts import background, fact_lines, facts_of
 from gitsync.report.parts.findings import finding_lines
 from gitsync.report.parts.layout import Line, Tone, moment, page, titled, wrap
 from gitsync.report.parts.progress import pool_lines
@@ -71,7 +71,7 @@ def _pass_lines(entry: Pass, width: int) -> list[Line]:
     for text in filter(None, [entry.subject, entry.message and f"{entry.result}: {entry.message}"]):
         lines += wrap("    ", text, width, hang=6)
     if order := entry.approval:
-        lines += wrap("    ", f"approved {ordered(order)}", width, hang=6)
+        lines += wrap("    ", f"approved {order.told}", width, hang=6)
     for change in [*entry.changes, *([f"and {entry.more} more"] if entry.more else [])]:
         lines += wrap("      ", change, width, hang=8)
     for drift in entry.drifts:

@@ -7,7 +7,8 @@ from gitsync.report.parts.clusters import distinct, named_plans, on, sole_cluste
 from gitsync.report.parts.findings import finding_lines, merged
 from gitsync.report.parts.impact import conclusion, hits, impact_rows
 from gitsync.report.parts.layout import Line, Tone, column_for, page, row, safe, titled, wrap
-from gitsync.report.parts.schedule import approve_command, notices, step_rows, wait_text
+from gitsync.report.parts.operations import OTHER_WRITES, operation_rows
+from gitsync.report.parts.schedule import approve_command, remarks, step_rows, wait_text
 from gitsync.report.parts.unassessed import TITLE, unassessed_lines
 from gitsync.report.parts.values import line_diff
 from gitsync.report.parts.verdict import outcomes, result_tone, summary, writes
@@ -26,8 +27,9 @@ def render(report: Report, *, width: int = 80, colour: bool = False) -> str:
         titled("Impact", _impact(report, width)),
         titled(TITLE, unassessed_lines(report, width)),
         titled("Schedule", _schedule(report, width)),
+        titled(OTHER_WRITES, _operations(report, width)),
         titled("Progress", _progress(report, width)),
-        [line for note in report.notes for line in wrap("note: ", note, width)],
+        _notes(report, width),
         _config_change(report, width),
         _ending(report, width),
     ]
@@ -84,11 +86,26 @@ def _schedule(report: Report, width: int) -> list[Line]:
         lines += wrap(lead, each.what, width, result_tone(each.state))
         for detail in distinct([each.objects, *each.details]):
             lines += wrap(" " * len(lead), detail, width, hang=len(lead) + 2)
-    for notice in notices(report):
-        lines += wrap("  ", notice.text, width, hang=4)
-        if notice.command:  # never wrapped, so that it can be pasted
-            lines.append(Line(f"    {safe(notice.command)}", Tone.BOLD))
+    for text, command in remarks(report):
+        lines += wrap("  ", text, width, hang=4)
+        if command:  # never wrapped, so that it can be pasted
+            lines.append(Line(f"    {safe(command)}", Tone.BOLD))
     return lines
+
+
+def _operations(report: Report, width: int) -> list[Line]:
+    rows = operation_rows(report)
+    verbs, lines = column_for((each.verb for each in rows), width), []
+    for verb, objects, why in rows:
+        lines += row(f"  {verb:<{verbs}}  ", objects, 0, [why], width, Tone.PLAIN)
+    return lines
+
+
+def _notes(report: Report, width: int) -> list[Line]:
+    """Those of a rollback say what has been ordered, which is what it is run for."""
+    if report.command == "rollback":
+        return [line for note in report.notes for line in wrap("", note, width, Tone.BOLD, hang=2)]
+    return [line for note in report.notes for line in wrap("note: ", note, width)]
 
 
 def _progress(report: Report, width: int) -> list[Line]:

@@ -43,10 +43,10 @@ def _unapproved(
 
 def suspension_of(pools: Collection[Ref], situation: Situation) -> Wait | None:
     if order := situation.control.suspended:
-        return Wait(Result.SUSPENDED, "suspended", f"ordered by {order.by}: {order.reason}")
+        return Wait(Result.SUSPENDED, "suspended", f"ordered {order.told}")
     for pool in sorted(pools) if situation.control.suspended_pools else ():
         if order := situation.control.suspended_pools.get(pool.short):
-            reason = f"{pool} is suspended by {order.by}: {order.reason}"
+            reason = f"{pool} is suspended {order.told}"
             return Wait(
                 Result.SUSPENDED, "suspended", f"{reason}; `gitsync resume --pool {pool.short}` ends that"
             )

@@ -1,16 +1,17 @@
 """Sums a schedule up for people: its plan, its warnings, and how the pass ends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gitsync.diff import absence, checks
 from gitsync.diff.operation import Operation
 from gitsync.model.control import Rollback
 from gitsync.model.findings import Finding
-from gitsync.model.plan import Action, Plan, Result, Wait
+from gitsync.model.plan import Action, Plan, Result, Step, Wait
 from gitsync.model.words import counted, listed
 from gitsync.nodes.impact import merged
 from gitsync.rollout import guards, provenance
+from gitsync.rollout.estimates import estimates, in_window_zone
 from gitsync.rollout.groups import shared_across_waves
 from gitsync.rollout.progress import Judged
 from gitsync.rollout.schedule import Schedule, described
@@ -26,6 +27,15 @@ def warnings(schedule: Schedule) -> list[Finding]:
     return [replace(finding, cluster=situation.name) for finding in found]
 
 
+def _steps(schedule: Schedule) -> Iterator[Step]:
+    """With the opening of each window in its own time zone."""
+    openings = {wait.until for wait in schedule.waits.values() if wait and wait.until}
+    local = {opening: in_window_zone(opening, schedule.situation) for opening in openings}
+    for step in schedule.steps:
+        wait = step.wait
+        yield replace(step, wait=replace(wait, until=local[wait.until])) if wait and wait.until else step
+
+
 def plan_of(schedule: Schedule) -> Plan:
     situation, draft = schedule.situation, schedule.situation.draft
     return Plan(
@@ -33,12 +43,14 @@ def plan_of(schedule: Schedule) -> Plan:
         changes=tuple(draft.edits[ref].change for ref in sorted(draft.edits)),
         unchanged=draft.comparison.unchanged,
         impact=tuple(map(schedule.as_paused, draft.assessment.impact)),
-        steps=tuple(schedule.steps),
+        steps=tuple(_steps(schedule)),
         progress=tuple(each.progress for each in situation.judged),
         digest=situation.approval.digest,
         needs_approval=situation.needs_approval,
-        next_window=schedule.next_window,
+        next_window=in_window_zone(schedule.next_window, situation),
         operations=tuple(operation.shown() for operation in schedule.operations),
+        estimates=tuple(estimates(schedule)),
+        rollbacks=situation.rollbacks,
     )
 
 
@@ -75,6 +87,7 @@ def continued(earlier: Plan, later: Plan) -> Plan:
             (*earlier.impact, *(row for row in later.impact if (row.pool, row.effect) not in told))
         ),
         steps=(*gone, *later.steps),
+        estimates=tuple({each.wave: each for each in (*later.estimates, *earlier.estimates)}.values()),
         digest=later.digest if later.changes or later.next_window else earlier.digest,
         written=tuple(dict.fromkeys((*earlier.written, *later.written))),
     )
@@ -83,7 +96,8 @@ def continued(earlier: Plan, later: Plan) -> Plan:
 def _told(wait: Wait, schedule: Schedule) -> str:
     command = f"gitsync approve {schedule.situation.approval.digest}"
     ways = {**dict.fromkeys(APPROVABLE, command), "window": f"{command} --open-window"}
-    until = f" before {wait.until:%Y-%m-%d %H:%M} UTC" if wait.until else ""
+    opening = in_window_zone(wait.until, schedule.situation)
+    until = f" before {opening:%Y-%m-%d %H:%M %Z}" if opening else ""
     return wait.reason + until + (f"; `{ways[wait.code]}` lets it go" if wait.code in ways else "")
 
 

@@ -37,6 +37,9 @@ def receipt_of(judged: Judged, state: ClusterState) -> Receipt:
         objects=rollout.objects if rollout.surprise else (),
         detail=judged.detail,
         rollback=rollout.rollback,
+        rounds=rollout.rounds,
+        unpaused=rollout.started,
+        dismissed=judged.dismissed,
     )
 
 

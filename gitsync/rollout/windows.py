@@ -52,3 +52,9 @@ def next_opening(windows: Sequence[Window], now: datetime) -> datetime | None:
 
 def next_closing(windows: Sequence[Window], now: datetime) -> datetime | None:
     return next((moment for moment in _edges(windows, now) if not is_open(windows, moment)), None)
+
+
+def local(windows: Sequence[Window], moment: datetime) -> datetime:
+    """The moment in the time zone of the window that opens then."""
+    opening = (w for w in windows if _contains(w, moment) and not _contains(w, moment - _MINUTE))
+    return next((moment.astimezone(ZoneInfo(window.timezone)) for window in opening), moment)

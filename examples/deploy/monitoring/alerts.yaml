@@ -34,6 +34,27 @@ spec:
             summary: A pool in {{ $labels.cluster }} is {{ $labels.phase }} after a change.
             description: Run `gitsync status` to see which.
 
+        # A pause lasts minutes, unless something was not rendered or the window has closed.
+        - alert: GitsyncPoolPaused
+          expr: max by (namespace, job, cluster) (gitsync_paused_pools) > 0
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: gitsync has held a pool in {{ $labels.cluster }} paused for an hour.
+            description: A paused pool takes no new machine config and no upgrade. Run `gitsync status` to see what it waits for.
+
+        # The second half is for a surprise in a pod's first pass, whose series never was at 0.
+        - alert: GitsyncSurprise
+          expr: |
+            max by (namespace, job, cluster) (
+              increase(gitsync_surprises_total[1h]) > 0
+              or (gitsync_surprises_total > 0 unless gitsync_surprises_total offset 1h)
+            )
+          labels: {severity: warning}
+          annotations:
+            summary: Nodes in {{ $labels.cluster }} are rolling after a change that promised no disruption.
+            description: Later waves are held. Run `gitsync report` to see what was written and what was seen.
+
         - alert: GitsyncSuspended
           expr: max by (namespace, job, cluster) (max_over_time(gitsync_cluster_result{result="suspended"}[3m])) == 1
           for: 24h

@@ -57,11 +57,13 @@ def rollback(settings: Namespace) -> int:
         ordering = not (settings.dry_run or errors(findings))
         notes = tuple(
             f"{listed(each.pools)} {'is' if ordering else 'would be'} held at commit {each.to[:12]} "
-            "until Git changes these objects; the next pass writes them, past waves, soaks and windows"
+            "until Git changes these objects; it skips waves, soaks and windows"
             for _, each, *_ in planned
         )
         plans = tuple(plan for _, _, plan, _ in planned)
-        report = Report("rollback", head.revision, plans, (*findings, *problems), notes=notes)
+        report = Report(
+            "rollback", head.revision, plans, (*findings, *problems), dry_run=settings.dry_run, notes=notes
+        )
         console.show_report(report, settings.output)
         for cluster, each, *_ in planned if ordering else ():
             control.save(

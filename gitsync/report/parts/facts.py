@@ -27,10 +27,11 @@ def _when(time: datetime, now: datetime) -> str:
     return f"{moment(time.astimezone(UTC))} ({format_duration(now - time)} ago)"
 
 
-def ordered(order: ControlCommand, now: datetime | None = None) -> str:
+def _ordered(order: ControlCommand, now: datetime | None) -> str:
     """Who gave an order and why; with `now`, also when."""
-    when = f", {_when(order.time, now)}" if now else ""
-    return f"by {order.by}{when}" + (f": {order.reason}" if order.reason else "")
+    if now is None:
+        return order.told
+    return f"by {order.by}, {_when(order.time, now)}" + (f": {order.reason}" if order.reason else "")
 
 
 def result_fact(status: Status) -> Iterator[Fact]:
@@ -48,14 +49,14 @@ def holds(status: Status, now: datetime | None, where: str = "") -> Iterator[Fac
     """The orders that stand until a person ends them. `where` is the flag that names the cluster."""
     control = status.control
     if control.suspended:
-        yield Fact("Suspended", ordered(control.suspended, now), Tone.YELLOW)
+        yield Fact("Suspended", _ordered(control.suspended, now), Tone.YELLOW)
         yield Fact("", f"to go on: gitsync resume{where}", Tone.BOLD)
     for pool, order in control.suspended_pools.items():
-        yield Fact("Suspended", f"pool {pool} {ordered(order, now)}", Tone.YELLOW)
+        yield Fact("Suspended", f"pool {pool} {_ordered(order, now)}", Tone.YELLOW)
         yield Fact("", f"to go on: gitsync resume --pool {pool}{where}", Tone.BOLD)
     for each in control.rollbacks:
         pools = listed(pool.short for pool in each.pools)
-        yield Fact("Rollback", f"{pools} held at commit {each.to[:12]} {ordered(each.order, now)}", Tone.RED)
+        yield Fact("Rollback", f"{pools} held at commit {each.to[:12]} {_ordered(each.order, now)}", Tone.RED)
         yield Fact("", "to go on: commit a fix or a revert", Tone.BOLD)
 
 
@@ -66,7 +67,7 @@ def paused(status: Status) -> Iterator[Fact]:
 
 def skipped(status: Status, now: datetime | None) -> Iterator[Fact]:
     for name, order in status.control.skipped_clusters.items():
-        yield Fact("Skipped", f"cluster {name} {ordered(order, now)}", Tone.YELLOW)
+        yield Fact("Skipped", f"cluster {name} {_ordered(order, now)}", Tone.YELLOW)
 
 
 def awaited(status: Status, digest: str) -> Iterator[Fact]:
@@ -78,7 +79,7 @@ def facts_of(status: Status) -> Iterator[Fact]:
     now, control = status.time, status.control
     yield from (*result_fact(status), *holds(status, now), *paused(status), *skipped(status, now))
     if control.resumed and not control.suspended:
-        yield Fact("Resumed", ordered(control.resumed, now))
+        yield Fact("Resumed", _ordered(control.resumed, now))
     if approval := status.approval:
         terms = {
             f"for pool {approval.pool}": approval.pool,
@@ -86,14 +87,14 @@ def facts_of(status: Status) -> Iterator[Fact]:
             "past waves, soaks and windows": approval.now,
         }
         how = "".join(f", {text}" for text, given in terms.items() if given)
-        yield Fact("Approved", f"{approval.digest}{how}{how and ','} {ordered(approval.order, now)}")
+        yield Fact("Approved", f"{approval.digest}{how}{how and ','} {_ordered(approval.order, now)}")
     if digest := status.awaited_digest:
         yield from awaited(status, digest)
     elif status.digest and not (approval and approval.now):
         yield Fact("Plan", f"{status.digest} waits")
         yield Fact("", f"for an urgent fix: {approve_command(status.digest)} --now")
     for pool, order in control.dismissed.items():
-        yield Fact("Dismissed", f"{pool} {ordered(order, now)}")
+        yield Fact("Dismissed", f"{pool} {_ordered(order, now)}")
 
 
 def background(status: Status) -> Iterator[Fact]:

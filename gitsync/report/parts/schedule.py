@@ -8,6 +8,7 @@ from gitsync.model.plan import Impact, Plan, Report, Result, Step, Wait
 from gitsync.model.words import counted
 from gitsync.nodes.impact import merged
 from gitsync.report.parts.clusters import distinct, listed_on, named_plans, on, uncounted
+from gitsync.report.parts.estimates import by_wave, statements
 from gitsync.report.parts.impact import ClusterImpact, phrase
 from gitsync.report.parts.layout import moment
 
@@ -16,13 +17,15 @@ _MOST_DETAILS = 5
 
 class StepRow(NamedTuple):
     wave: str
-    state: str  # now, written, unwritten, waiting or held
+    state: str  # now, written, unwritten, waiting, suspended or held
     what: str
     objects: str
     details: list[str]
 
 
-class Notice(NamedTuple):
+class Remark(NamedTuple):
+    """A sentence under the schedule, and the command that it calls for."""
+
     text: str
     command: str = ""
 
@@ -59,12 +62,12 @@ def step_rows(report: Report) -> list[StepRow]:
             else:
                 state = "written" if written.issuperset(step.changes) else "unwritten"
             alike[step.wave, state, step.wait and step.wait.code].append((cluster, step))
-    waves = _wave_order(report.plans)
+    waves = wave_order(report.plans)
     keys = sorted(alike, key=lambda key: (waves.index(key[0]), key[2] is not None, key[1] == Result.HELD))
     return [_row(wave, state, alike[wave, state, code]) for wave, state, code in keys]
 
 
-def _wave_order(plans: tuple[Plan, ...]) -> list[str]:
+def wave_order(plans: tuple[Plan, ...]) -> list[str]:
     """Each plan lists only its own waves, so the fleet's order is pieced together from them."""
 
     def behind(plan: Plan) -> bool:
@@ -100,12 +103,12 @@ def _row(wave: str, state: str, steps: list[tuple[str, Step]]) -> StepRow:
 
 
 def _why(wait: Wait) -> str:
-    """The notice under the rows gives the reason for an approval."""
+    """The remark under the rows gives the reason for an approval."""
     return "it needs approval" if wait.code in ("approval", "removals") else wait_text(wait)
 
 
-def notices(report: Report) -> list[Notice]:
-    """The next window, and whether a person must approve."""
+def remarks(report: Report) -> list[Remark]:
+    """How long it takes, the next window, and whether a person must approve."""
     alike: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     plans = named_plans(report)
     for cluster, plan in plans:
@@ -120,8 +123,10 @@ def notices(report: Report) -> list[Notice]:
         elif plan.needs_approval:
             command = approve_command(plan.digest) if plan.digest else ""
             alike["Needs approval", plan.needs_approval, command].append(cluster)
-    found = [Notice(f"{on(what, *names)}: {text}", command) for (what, text, command), names in alike.items()]
+    found = [Remark(f"{on(what, *names)}: {text}", command) for (what, text, command), names in alike.items()]
+    if report.staged:
+        found[:0] = map(Remark, statements(by_wave(report, wave_order(report.plans))))
     previewed = report.staged and report.result is None and any(plan.steps for plan in report.plans)
     if previewed and not any(plan.needs_approval or uncounted(report, plan) for plan in report.plans):
-        found.append(Notice("All at once; no approval needed" if _at_once(report) else "No approval needed"))
+        found.append(Remark("All at once; no approval needed" if _at_once(report) else "No approval needed"))
     return found

@@ -64,6 +64,10 @@ def summary(report: Report) -> list[str]:
     lines = [", ".join(text for text, count in findings.items() if count)] if report.findings else []
     if nothing_planned(report):
         return [*lines, "nothing was planned"]
+    if report.command == "rollback":
+        changes = counted(sum(len(plan.changes) for plan in report.plans), "change")
+        ordered = "nothing was ordered" if report.dry_run or errors else "ordered; the next pass writes it"
+        return [*lines, f"rollback of {changes}: {ordered}"]
     released = counts.pop("released")
     objects = ", ".join(f"{count} {word}" for word, count in counts.items())
     objects += f", {released} released" if released else ""
@@ -102,4 +106,5 @@ def writes(report: Report) -> str:
     changes = sum(len(plan.changes) for plan in report.plans)
     if written < changes:
         return f"{written} of {counted(changes, 'change')} written{commit}"
-    return f"{counted(written, 'change') if written else 'nothing'} written{commit}"
+    none = "no change" if any(each.done for plan in report.plans for each in plan.operations) else "nothing"
+    return f"{counted(written, 'change') if written else none} written{commit}"

@@ -1,11 +1,13 @@
 import re
 import subprocess
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from gitsync.daemon.metrics import Metrics
+from gitsync.model.control import ControlCommand, Rollback
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Action, Change, Effect, Phase, Plan, Progress, Report, Result
 from tests.support.programs import program
@@ -66,6 +68,18 @@ def test_a_busy_pass_is_no_success():
     samples = after(WAITING, Report("sync", "first", (Plan("prod", result=Result.BUSY),), result=Result.BUSY))
     assert samples["gitsync_last_success_timestamp_seconds"] == 100
     assert samples['gitsync_pending_changes{cluster="prod"}'] == 2
+
+
+def test_pauses_and_rollbacks_are_gauges_and_a_surprise_counts_once():
+    def report(*progress, rollbacks=()):
+        return replace(WAITING, plans=(replace(PLAN, progress=progress, rollbacks=rollbacks),))
+
+    first, busy = replace(ROLLING, surprise=True), Report("sync", plans=(Plan("prod"),), result=Result.BUSY)
+    second, paused = replace(first, since=first.since.replace(day=2)), replace(ROLLING, paused=True)
+    held = report(first, paused, rollbacks=(Rollback("old", (), (), "", ControlCommand("me", first.since)),))
+    names = [f'gitsync_{n}{{cluster="prod"}}' for n in ("surprises_total", "paused_pools", "rollbacks")]
+    assert [after(held, busy, held, busy)[name] for name in names] == [1, 1, 1]
+    assert [after(held, report(), report(second))[name] for name in names] == [2, 0, 0]
 
 
 def test_old_revisions_and_clusters_leave_no_series():

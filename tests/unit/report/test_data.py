@@ -38,6 +38,7 @@ def test_a_sync():
         "name": "default", "planned": True, "digest": DIGEST, "result": "held",
         "message": "wave rest needs approval", "needsApproval": "14 nodes are disrupted, over 10",
         "nextWindow": "2026-03-07T21:00:00Z",
+        "nextWindowLocal": "2026-03-07T22:00:00+01:00", "timezone": "Europe/Prague",
     }]  # fmt: skip
     assert data["schedule"][0] == {
         "cluster": "default", "wave": "canary", "changes": [kata], "impact": [reboot], "wait": None,
