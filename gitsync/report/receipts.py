@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC
 
 from gitsync.model.durations import format_duration
 from gitsync.model.objects import Object
@@ -83,12 +83,19 @@ def _promised(receipt: Receipt) -> str:
     return f"{'' if receipt.certain else 'may '}{promised.effect}, {_amount(promised)}"
 
 
-def _observed(receipt: Receipt) -> str:
-    seen = receipt.observed
+def _is_open(entry: Entry) -> bool:
+    """A rollout that has neither finished nor stayed in view was overtaken by a later write."""
+    status, receipt = entry
+    followed = ((each.pool, each.since) for each in status.progress)
+    return receipt.finished is None and (receipt.pool, receipt.started) in followed
+
+
+def _observed(entry: Entry) -> str:
+    seen = entry[1].observed
     if not seen.basis:
         return NOT_OBSERVED
     what = f"{seen.effect}, {_amount(seen)}" if seen.effect else "no node disrupted"
-    so_far = "" if receipt.finished else " so far"
+    so_far = " so far" if _is_open(entry) else ""
     return f"{what}{so_far} (by {seen.basis})" + (
         f": {listed(seen.nodes, _MOST_NODES)}" if seen.nodes else ""
     )
@@ -98,10 +105,15 @@ def _order(receipt: Receipt) -> str:
     return receipt.approval.told if receipt.approval else ""
 
 
-def _took(receipt: Receipt, now: datetime) -> str:
-    span = format_duration((receipt.finished or now) - receipt.started)
+def _took(entry: Entry) -> str:
+    status, receipt = entry
+    span = format_duration((receipt.finished or status.time) - receipt.started)
     start = moment(receipt.started.astimezone(UTC))
-    return f"{span}, from {start}" if receipt.finished else f"{span} so far, from {start}"
+    if receipt.finished:
+        return f"{span}, from {start}"
+    return (
+        f"{span} so far, from {start}" if _is_open(entry) else f"from {start} until a later write overtook it"
+    )
 
 
 def _summary(entries: list[Entry]) -> str:
@@ -109,7 +121,7 @@ def _summary(entries: list[Entry]) -> str:
     surprises = sum(bool(each.surprise) for each in receipts)
     counts = {
         "failed": sum(each.phase.failed for each in receipts),
-        "under way": sum(each.phase is not Phase.DONE and not each.phase.failed for each in receipts),
+        "under way": sum(_is_open(entry) and not entry[1].phase.failed for entry in entries),
         NOT_OBSERVED: sum(not each.observed.basis for each in receipts),
     }
     parts = [counted(len(receipts), "rollout"), *(f"{n} {what}" for what, n in counts.items() if n)]
@@ -146,15 +158,15 @@ def _facts(facts: dict[str, str], indent: int, width: int) -> list[Line]:
 
 
 def _rollout_lines(entry: Entry, named: bool, width: int) -> list[Line]:
-    status, receipt = entry
+    receipt = entry[1]
     bad = receipt.surprise or receipt.phase.failed
     tone = Tone.RED if bad else Tone.GREEN if receipt.phase is Phase.DONE else Tone.YELLOW
     head = f"{_where(entry, named)}: {receipt.phase}" + (", surprise" if receipt.surprise else "")
     facts = {
         "promised": _promised(receipt),
-        "observed": _observed(receipt),
+        "observed": _observed(entry),
         "ordered" if receipt.rollback else "approved": _order(receipt),
-        "took": _took(receipt, status.time),
+        "took": _took(entry),
         "detail": "" if receipt.phase is Phase.DONE and receipt.observed.basis else receipt.detail,
     }
     return wrap("  ", head, width, tone, hang=4) + _facts(facts, 4, width)
@@ -189,11 +201,12 @@ def as_markdown(statuses: Sequence[Status]) -> str:
     columns = ["Pool", "Phase", "Promised", "Observed", "Approved", "Took"]
     for heading, entries in _commits(statuses):
         table = table_row(columns) + table_row("---" for _ in columns)
-        for status, receipt in entries:
+        for entry in entries:
+            receipt = entry[1]
             phase = receipt.phase + (", **surprise**" if receipt.surprise else "")
             phase += f"<br>{prose(receipt.detail)}" if receipt.phase.failed else ""
-            facts = (_promised(receipt), _observed(receipt), _order(receipt), _took(receipt, status.time))
-            table += table_row([prose(_where((status, receipt), named)), phase, *map(prose, facts)])
+            facts = (_promised(receipt), _observed(entry), _order(receipt), _took(entry))
+            table += table_row([prose(_where(entry, named)), phase, *map(prose, facts)])
         blocks += [f"### {prose(heading)}\n", f"{_summary(entries)}\n", table]
         for entry in (entry for entry in entries if entry[1].surprise):
             blocks += [

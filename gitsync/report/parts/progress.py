@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC
 
 from gitsync.model.plan import Phase, Progress, Report
@@ -15,7 +16,12 @@ Pool = tuple[str, Progress]  # with its cluster's name, or ""
 
 
 def unfinished(report: Report) -> list[Pool]:
-    return [pool for pool in _pools(report) if pool[1].phase is not Phase.DONE or pool[1].surprise]
+    """A diff leaves the timeouts out, so that it reads the same whenever it is made."""
+    return [
+        (cluster, pool if report.result else replace(pool, times_out=None))
+        for cluster, pool in _pools(report)
+        if pool.phase is not Phase.DONE or pool.surprise
+    ]
 
 
 def finished(report: Report) -> str:

@@ -85,4 +85,5 @@ def test_a_rollback_is_shown_with_the_commit_that_it_undid():
     single.finish()
     [status] = receipts.latest([single.status()])
     assert {(each.revision, each.rollback) for each in status.receipts} == {(bad, False), (good, True)}
+    assert "until a later write overtook it" in receipts.as_text([status])
     assert f"Rollback to commit {good[:12]}" in receipts.as_text([status])
