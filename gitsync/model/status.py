@@ -57,6 +57,17 @@ class Status:
         return None if given else self.digest
 
     @property
+    def current(self) -> list[Progress]:
+        """The progress, less what earlier commits finished: a pool that waits for this one is not done."""
+        revision = self.last and self.last.revision
+        earlier = {(each.pool, each.started) for each in self.receipts if each.revision != revision}
+        return [
+            each
+            for each in self.progress
+            if each.phase is not Phase.DONE or each.surprise or (each.pool, each.since) not in earlier
+        ]
+
+    @property
     def paused_pools(self) -> list[str]:
         """The short names of those that gitsync holds paused."""
         return sorted({each.pool.short for each in self.progress if each.paused})

@@ -51,7 +51,7 @@ def _result(status: Status, skipped: set[str]) -> tuple[str, Tone]:
 
 def _pools(status: Status) -> str:
     # A pool counts once, by the most urgent of its rollouts.
-    seen = reversed(urgent_first(("", each) for each in status.progress))
+    seen = reversed(urgent_first(("", each) for each in status.current))
     phases = {each.pool: "surprise" if each.surprise else str(each.phase) for _, each in seen}
     counts = Counter(reversed(phases.values()))
     counts["paused"] = len(status.paused_pools)

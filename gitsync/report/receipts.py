@@ -22,7 +22,8 @@ _NOTHING = "no rollout is on record"
 _MOST_NODES = 8
 _BUG_REPORT = (
     "gitsync did not predict this. Please report it as a bug, with the lines above and the two files that "
-    "these commands write. Credentials are masked in both; read them before you send them."
+    "these commands write. The snapshot has no Secrets, but has node names, tuning and kernel arguments "
+    "in clear, so read it before you send it."
 )
 
 Entry = tuple[Status, Receipt]
@@ -53,9 +54,31 @@ def latest(statuses: Sequence[Status]) -> list[Status]:
     return [replace(status, receipts=tuple(filter(wanted, status.receipts))) for status in statuses]
 
 
+def _rollouts(status: Status) -> list[Receipt]:
+    """Oldest first. A surprise is told as one with the re-tune that was promised in its place."""
+    calm = {
+        (r.pool, r.started): r
+        for r in status.receipts
+        if r.promised.effect and not r.promised.effect.disruptive
+    }
+    surprising = {(each.pool, each.started) for each in status.receipts if each.surprise}
+    found = []
+    for each in status.receipts:
+        promise = calm.get(key := (each.pool, each.started))
+        if each.surprise and promise:
+            found.append(
+                replace(each, promised=promise.promised, certain=promise.certain, approval=promise.approval)
+            )
+        elif not (each is promise and key in surprising):
+            found.append(each)
+    return sorted(
+        found, key=lambda each: (each.started, each.pool, each is calm.get((each.pool, each.started)))
+    )
+
+
 def _commits(statuses: Sequence[Status]) -> Iterator[tuple[str, list[Entry]]]:
     """Each commit's heading and rollouts, in the order in which they began."""
-    entries = sorted(((s, r) for s in statuses for r in s.receipts), key=lambda entry: entry[1].started)
+    entries = sorted(((s, r) for s in statuses for r in _rollouts(s)), key=lambda entry: entry[1].started)
     found: dict[tuple[str, bool], list[Entry]] = {}
     for status, receipt in entries:
         found.setdefault((receipt.revision, receipt.rollback), []).append((status, receipt))
@@ -226,7 +249,7 @@ def as_json(statuses: Sequence[Status]) -> str:
         {
             "name": status.cluster,
             "problem": status.problem and finding_data(status.problem),
-            "rollouts": [_data(each) for each in sorted(status.receipts, key=lambda each: each.started)],
+            "rollouts": [_data(each) for each in _rollouts(status)],
         }
         for status in statuses
     ]
@@ -247,7 +270,7 @@ def _data(receipt: Receipt) -> Object:
         "promised": {
             "effect": receipt.promised.effect,
             "count": receipt.promised.count,
-            "certain": receipt.certain or bool(receipt.surprise),
+            "certain": receipt.certain or receipt.promised.effect is None,
         },
         "observed": {
             **(observed if seen.basis else dict.fromkeys(observed)),

@@ -31,7 +31,7 @@ def watch_lines(statuses: Sequence[Status]) -> list[str]:
     """One statement for each pool and each cluster. A line stays the same until what it says changes."""
     lines = []
     for cluster, status in _named(statuses):
-        lines += [progress.statement(cluster, pool) for pool in status.progress]
+        lines += [progress.statement(cluster, pool) for pool in status.current]
         lines.append(": ".join(filter(None, (on(_result(status), cluster), _why(status)))))
     return distinct(map(safe, lines))
 
@@ -55,7 +55,7 @@ def _frame(statuses: Sequence[Status], height: int) -> list[Line]:
         head = ": ".join(filter(None, (_result(statuses[0]), _why(statuses[0]))))
     else:
         head = "Clusters: " + ", ".join(f"{n} {what}" for what, n in Counter(map(_result, statuses)).items())
-    pools = ((cluster, each) for cluster, status in _named(statuses) for each in status.progress)
+    pools = ((cluster, each) for cluster, status in _named(statuses) for each in status.current)
     bars, room = [_bar(*pool) for pool in progress.urgent_first(pools)], max(1, height - 3)
     more = [Line(f"... and {len(bars) - room} more", Tone.DIM)] if bars[room:] else []
     return [Line(head, Tone.BOLD), *bars[:room], *more]

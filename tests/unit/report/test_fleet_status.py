@@ -132,6 +132,7 @@ def test_watch_draws_bars_until_every_wave_has_finished(watch):
 
     shown = watch(look, terminal=True)
     assert "[##########----------]     1/2  rolling    clusters/canary" in shown
+    assert "retune" not in shown.partition("Result")[0], "that was an earlier commit's rollout"
     assert set(single.phases.values()) == {Phase.DONE}
     assert single.waits == {}
 

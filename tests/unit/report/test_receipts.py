@@ -74,6 +74,22 @@ def test_a_surprise_prints_what_a_bug_report_needs(report):
             assert needed in printed
 
 
+def test_a_surprise_stands_against_the_re_tune_that_was_promised(report):
+    single = started(waves=[WAVES[0] | {"soak": "10m"}, WAVES[1]])
+    single.commit(library(ratio=20))
+    single.sync()
+    rolled = {"hypershift.openshift.io/nodePoolCurrentConfig": "5d1c07aa"}
+    single.store.patch("NodePool", "clusters", "canary", {"metadata": {"annotations": rolled}})
+    single.sync()
+    [one] = report(single.status())
+    assert (one["promised"]["effect"], one["observed"]["effect"], one["surprise"]) == (
+        "retune",
+        "replace",
+        True,
+    )
+    assert one["evidence"]["written"] == ["ConfigMap clusters/base-canary"]
+
+
 def test_a_rollback_is_shown_with_the_commit_that_it_undid():
     single = started(waves=WAVES, onFailure="revert")
     single.sync()
