@@ -48,6 +48,7 @@ class Rollback:
     order: ControlCommand
     wave: str = ""
     automatic: bool = False
+    blamed: str = ""  # for an automatic one, the commit that failed
 
 
 @dataclass(frozen=True)

@@ -93,6 +93,7 @@ class Bystander:
     nodes: tuple[str, ...] = ()
     boots: str = ""
     objects: tuple[Ref, ...] = ()  # the first few that were written
+    previous: str = ""  # the last commit that finished in this pool before
 
 
 @dataclass(frozen=True, slots=True)

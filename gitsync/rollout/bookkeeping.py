@@ -40,10 +40,11 @@ def orders_after(schedule: Schedule, fleet: Gate, returned: Collection[str]) -> 
         approval = replace(situation.approval.approval, taken=True)
     elif approval and situation.record.is_of_first_release:
         approval = replace(approval, first_release=True)
+    blamed = fleet.to_blame | fleet.reverted
     failed = (
-        each.rollout
+        each
         for each in situation.judged
-        if (situation.wave_of(each), each.rollout.revision) in fleet.to_blame
+        if (situation.wave_of(each), each.rollout.revision) in blamed
         and not (each.dismissed or each.rollout.surprise)
     )
     held = {ref for rollback in situation.rollbacks for ref in rollback.objects}

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gitsync.diff.draft import Draft, Request
+from gitsync.model.control import Control
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import fingerprint
 from gitsync.model.plan import Result
 from gitsync.model.record import Record
 from gitsync.nodes.health import POOLS
-from gitsync.rollout import provenance
+from gitsync.rollout import provenance, rollbacks
 from gitsync.rollout.gates import Barrier, Gate, joined
 from gitsync.rollout.schedule import Schedule, arrange
 from gitsync.rollout.situation import Situation
@@ -38,9 +39,9 @@ def is_current(record: Record | None, revision: str) -> bool:
     return bool(last and last.revision == revision and last.result is not Result.FAILED)
 
 
-def recorded_gate(request: Request, record: Record | None, revision: str) -> Gate:
-    """What a cluster of another shard holds back, going by its record."""
-    name = request.cluster.name
+def recorded_gate(request: Request, record: Record | None, control: Control, revision: str) -> Gate:
+    """What a cluster of another shard holds back, going by its record and its orders."""
+    name, waves = request.cluster.name, Waves(request.config, request.cluster)
     if record and provenance.other_cluster(request, record):
         return unknown_gate(request, f"has the record of cluster {record.cluster}", stuck=True)
     if record is None or record.last is None or record.last.revision != revision:
@@ -48,7 +49,7 @@ def recorded_gate(request: Request, record: Record | None, revision: str) -> Gat
     elif record.last.result is Result.FAILED:
         gate = unknown_gate(request, "has failed", stuck=True)
     else:
-        waves, gate = Waves(request.config, request.cluster), Gate()
+        gate = Gate()
         for index, hold in ((record.blocking, gate.block), (record.unfinished, gate.delay)):
             if index is not None:
                 hold(
@@ -59,6 +60,7 @@ def recorded_gate(request: Request, record: Record | None, revision: str) -> Gat
                 gate.queued.add((index, name))
         gate.to_blame.update(record.failed)
     gate.rolling |= {(wave, name): record.stuck for wave in record.rolling} if record else {}
+    gate.absorb(rollbacks.gate_of(rollbacks.in_force(control, request.desired), request.desired, waves))
     return gate
 
 

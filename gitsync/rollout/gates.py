@@ -32,6 +32,7 @@ class Gate:
     failed: Barrier | None = None  # the only thing that holds back even a fix
     rolled_back: dict[str, Barrier] = field(default_factory=dict)  # by file; it holds its own wave too
     to_blame: set[tuple[int, str]] = field(default_factory=set)  # each failed wave, with the commit
+    reverted: set[tuple[int, str]] = field(default_factory=set)  # the same, once a rollback has undone it
     # By wave and cluster: those that are rolling, and whether they are stuck; those that are next in line.
     rolling: dict[tuple[int, str], bool] = field(default_factory=dict)
     queued: set[tuple[int, str]] = field(default_factory=set)
@@ -54,6 +55,7 @@ class Gate:
             self.delay(barrier, [file])
         self.rolled_back |= other.rolled_back
         self.to_blame |= other.to_blame
+        self.reverted |= other.reverted
         self.rolling |= other.rolling
         self.queued |= other.queued
 

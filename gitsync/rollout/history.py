@@ -59,7 +59,7 @@ class Account:
         last, ending = record.last, (entry.revision, entry.result, entry.message)
         if last and not self.changes and (last.revision, last.result, last.message) == ending:
             return record
-        recovered = last is not None and last.result is Result.FAILED
+        recovered = last is not None and (last.result is Result.FAILED or last.reverted > entry.reverted)
         newly_held = entry.result is Result.HELD and (last is None or last.result is not Result.HELD)
         notable = self.changes or entry.result is Result.FAILED or recovered or newly_held
         history = (entry, *record.history)[:_HISTORY] if notable else record.history

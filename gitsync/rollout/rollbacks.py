@@ -7,7 +7,10 @@ from gitsync.diff.draft import Draft
 from gitsync.model.control import Control, ControlCommand, Rollback
 from gitsync.model.desired import DesiredState
 from gitsync.model.objects import Ref, fingerprint
-from gitsync.model.tracking import TrackedRollout
+from gitsync.nodes.state import ClusterState
+from gitsync.rollout.gates import Barrier, Gate
+from gitsync.rollout.progress import Judged
+from gitsync.rollout.waves import Waves
 
 AUTOMATIC = "rollout.onFailure"
 
@@ -32,25 +35,50 @@ def overlaid(
     return replace(head, objects=objects)
 
 
-def automatic(failed: Iterable[TrackedRollout], held: Collection[Ref], draft: Draft) -> Iterator[Rollback]:
+def gate_of(
+    rollbacks: Iterable[Rollback], head: DesiredState, waves: Waves, state: ClusterState | None = None
+) -> Gate:
+    """What a cluster's rollbacks hold back: later waves, and in their own wave the files that they undo."""
+    gate = Gate()
+    where = f" of cluster {waves.cluster.name}" if waves.config.clusters[1:] else ""
+    for rollback in rollbacks:
+        wave = min(
+            waves.named(rollback.wave, pool, state.get(pool) if state else None) for pool in rollback.pools
+        )
+        reason = f"wave {waves[wave].name}{where} is rolled back to commit {rollback.to[:12]}"
+        gate.block(barrier := Barrier(wave, reason, stuck=True))
+        files = (head.objects[ref].origin.file for ref in rollback.objects if ref in head.objects)
+        gate.rolled_back |= dict.fromkeys(files, barrier)
+        gate.reverted |= {(wave, rollback.blamed)} if rollback.blamed else set()
+    return gate
+
+
+def _why(wave: str, judged: Iterable[Judged]) -> str:
+    """A pool may be well, and go back because its wave has failed elsewhere."""
+    failure = next((f"{each.rollout.pool} was {each.phase}" for each in judged if each.phase.failed), None)
+    return failure or (f"wave {wave} has failed" if wave else "the rollout has failed")
+
+
+def automatic(failed: Iterable[Judged], held: Collection[Ref], draft: Draft) -> Iterator[Rollback]:
     """Returns these rollouts' pools to the last commit that finished there.
 
     Where Git has moved on already, its next commit is the fix, and there is nothing to roll back.
     """
     head = draft.request.head or draft.request.desired
-    found: dict[tuple[str, str], list[TrackedRollout]] = {}
-    for rollout in failed:
+    found: dict[tuple[str, str, str], list[Judged]] = {}
+    for each in failed:
+        rollout = each.rollout
         if rollout.previous and not any(ref in held or ref in draft.edits for ref in rollout.objects):
-            found.setdefault((rollout.previous, rollout.wave), []).append(rollout)
-    for (previous, wave), rollouts in found.items():
-        objects = tuple(sorted({ref for rollout in rollouts for ref in rollout.objects}))
-        why = f"wave {wave} has failed" if wave else "the rollout has failed"
+            found.setdefault((rollout.previous, rollout.wave, rollout.revision), []).append(each)
+    for (previous, wave, blamed), judged in found.items():
+        objects = tuple(sorted({ref for each in judged for ref in each.rollout.objects}))
         yield Rollback(
             to=previous,
-            pools=tuple(sorted({rollout.pool for rollout in rollouts})),
+            pools=tuple(sorted({each.rollout.pool for each in judged})),
             objects=objects,
             content=content_name(objects, head),
-            order=ControlCommand(AUTOMATIC, draft.live.time, why),
+            order=ControlCommand(AUTOMATIC, draft.live.time, _why(wave, judged)),
             wave=wave,
             automatic=True,
+            blamed=blamed,
         )

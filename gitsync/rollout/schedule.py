@@ -11,7 +11,7 @@ from gitsync.model.plan import Impact, Result, Step, Verb, Wait
 from gitsync.model.words import listed
 from gitsync.nodes.impact import Assessment, assess, disrupted, exceeds
 from gitsync.nodes.state import Transition
-from gitsync.rollout import guards, pauses
+from gitsync.rollout import guards, pauses, rollbacks
 from gitsync.rollout.gates import Barrier, Gate, first
 from gitsync.rollout.groups import ChangeGroup
 from gitsync.rollout.guards import Tally
@@ -150,12 +150,7 @@ def _gate_of_rollouts(situation: Situation) -> Gate:
             gate.rolling[key] = gate.rolling.get(key, False) or each.phase.failed
         if each.to_blame and not each.rollout.surprise:
             gate.to_blame.add((wave, each.rollout.revision))
-    for rollback in situation.rollbacks:
-        wave = min(situation.waves.named(rollback.wave, p, situation.state.get(p)) for p in rollback.pools)
-        barrier = _barrier(situation, wave, f"is rolled back to commit {rollback.to[:12]}", stuck=True)
-        gate.block(barrier)
-        files = (head.objects[ref].origin.file for ref in rollback.objects if ref in head.objects)
-        gate.rolled_back |= dict.fromkeys(files, barrier)
+    gate.absorb(rollbacks.gate_of(situation.rollbacks, head, situation.waves, situation.state))
     return gate
 
 

@@ -56,6 +56,7 @@ class Lookout:
             nodes=nodes,
             boots=evidence.boots(pool, nodes, state),
             objects=tuple(sorted(write.objects)[:_MOST_OBJECTS]),
+            previous=write.previous,
         )
 
     @cached_property
@@ -104,6 +105,7 @@ class Lookout:
             objects=bystander.objects,
             begun=True,
             revision=bystander.revision,
+            previous=bystander.previous,
             boots=bystander.boots,
             surprise=sign,
         )

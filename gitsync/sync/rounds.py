@@ -154,13 +154,12 @@ class Rounds:
             if name in ours and ours[name].plan.result is Result.FAILED:
                 return fleet.unknown_gate(request, "has failed")
             try:
-                record = (
-                    self.clusters.reader(request.cluster, chosen=name in ours).stored(self.deadline).record()
-                )
+                stored = self.clusters.reader(request.cluster, chosen=name in ours).stored(self.deadline)
+                record, control = stored.record(), stored.control()
             except GitsyncError as error:
                 return fleet.unknown_gate(request, f"cannot be read ({error.cause})")
             returned.update([name] if fleet.is_current(record, revision) else ())
-            return fleet.recorded_gate(request, record, revision)
+            return fleet.recorded_gate(request, record, control, revision)
 
         absent = [name for name in self._requests if name not in planned]
         return dict(zip(absent, concurrently(gate, absent), strict=True))

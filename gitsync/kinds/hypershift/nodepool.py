@@ -29,6 +29,8 @@ def _trim(pool: Object) -> Object:
         "spec": {
             **{key: spec[key] for key in _SPEC if key in spec},
             "platform": {"type": dig(spec, "platform", "type")},
+            # A change of these replaces the machines too, and so explains a rollout that no write promised.
+            "template": fingerprint([spec.get("release"), spec.get("platform")]),
         },
         "status": {**{key: dig(pool, "status", key) for key in ("replicas", "version")}, "conditions": shown},
     }
