@@ -1,17 +1,21 @@
 """rollback: shows what going back to an earlier commit does, and orders it."""
 
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from gitsync.cli import console, wiring
 from gitsync.cli.commands import orders
 from gitsync.model.errors import InputError
-from gitsync.model.findings import errors
+from gitsync.model.findings import did_you_mean, errors
 from gitsync.model.plan import Report
+from gitsync.model.status import Status
 from gitsync.model.words import listed
+from gitsync.rollout.outcome import rollback_summary
 from gitsync.runtime.threads import concurrently
+from gitsync.source.git import local
 from gitsync.sync import control, rolling_back
-from gitsync.sync.sources import GitSource
+from gitsync.sync.sources import GitSource, Loaded
 
 
 def _clear(settings: Namespace) -> int:
@@ -24,17 +28,56 @@ def _clear(settings: Namespace) -> int:
     return code
 
 
-def rollback(settings: Namespace) -> int:
-    if settings.clear:
-        return _clear(settings)
-    if not settings.repo:
-        fix = "pass the --repo, --ref and --path that the syncs use"
+def _from_clone(settings: Namespace) -> None:
+    """Makes the clone around the current folder the repository, in which --to may be any name of a commit."""
+    folder = Path(settings.path).resolve()
+    if not ((top := local.top_level(folder)) and (tip := local.head(folder))):
+        fix = "run it in a clone, or pass the --repo, --ref and --path that the syncs use"
         raise InputError("a rollback needs the repository, as its content comes from Git", fix, rule="usage")
-    deadline, source = wiring.deadline(settings), GitSource(wiring.git_settings(settings), settings.path)
-    head = source.load(deadline)
+    settings.repo, settings.ref, settings.path = str(top), tip.sha, folder.relative_to(top).as_posix()
+    settings.to = settings.to and _in_clone(settings, settings.to)
+
+
+def _in_clone(settings: Namespace, name: str) -> str:
+    if not (commit := local.head(Path(settings.repo), name)):
+        raise InputError(f"this clone has no commit {name}", "run git fetch", rule="bad-rollback")
+    return commit.sha
+
+
+def _usable(head: Loaded) -> Loaded:
     if broken := errors(head.repository.findings):
         cause = f"the newest commit has errors, and no pass writes while it has: {broken[0]}"
         raise InputError(cause, "commit a revert", rule="bad-rollback")
+    return head
+
+
+def _nothing_to_do(settings: Namespace, statuses: Sequence[Status]) -> InputError:
+    cause, fix = "no rollout has failed", "name a pool with --pool, or an earlier commit with --to"
+    pools = {each.pool.short for status in statuses for each in status.receipts}
+    held = [each for status in statuses for each in status.control.rollbacks]
+    if problem := next((status.problem for status in statuses if status.problem), None):
+        cause = problem.cause
+    elif settings.pool and not control.one_pool(settings.pool, pools):
+        cause = f"{settings.pool!r} does not name one pool with a rollout on record"
+        names = {*pools, *(name.rpartition("/")[2] for name in pools)} - {settings.pool}
+        fix = did_you_mean(settings.pool, names, "`gitsync report` lists them")
+    elif held:
+        cause, fix = rollback_summary(held[0]), "commit a fix, or go further back with --pool and --to"
+    elif settings.pool or settings.to:
+        cause, fix = (
+            "that commit would change no pool",
+            "name another with --to; `gitsync history` lists them",
+        )
+    return InputError(f"there is nothing to roll back: {cause}", fix, rule="bad-rollback")
+
+
+def rollback(settings: Namespace) -> int:
+    if settings.clear:
+        return _clear(settings)
+    if in_clone := not settings.repo:
+        _from_clone(settings)
+    deadline, source = wiring.deadline(settings), GitSource(wiring.git_settings(settings), settings.path)
+    head = _usable(source.load(deadline))
     with wiring.clusters(settings) as clusters:
         chosen = clusters.chosen(head.repository.config)
         statuses = concurrently(lambda cluster: control.status_of(clusters, cluster, deadline), chosen)
@@ -45,14 +88,15 @@ def rollback(settings: Namespace) -> int:
             anything_failed = any(seen.needs_person for each in statuses for seen in each.progress)
             if settings.to and not status.problem and (settings.pool or not anything_failed):
                 wanted = [(settings.to, [settings.pool] if settings.pool else None)]
+            # A clone may be ahead or behind, and a hold against other content than the syncs see would lapse.
+            synced = status.record.last.revision if status.record and status.record.last else None
+            if in_clone and synced and synced != head.revision:
+                head = _usable(source.at(_in_clone(settings, synced)).load(deadline))
             planner = rolling_back.RollbackPlanner(source, head, clusters, cluster, deadline)
             planned += [(cluster, *own) for to, pools in wanted if (own := planner.planned(to, pools))]
         problems = [status.problem for status in statuses if status.problem]
         if not planned:
-            cause = "there is nothing to roll back" + (f": {problems[0].cause}" if problems else "")
-            raise InputError(
-                cause, "name a pool with --pool, or an earlier commit with --to", rule="bad-rollback"
-            )
+            raise _nothing_to_do(settings, statuses)
         findings = tuple(finding for *_, some in planned for finding in some)
         ordering = not (settings.dry_run or errors(findings))
         notes = tuple(

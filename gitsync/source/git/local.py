@@ -27,11 +27,12 @@ def top_level(folder: Path) -> Path | None:
     return None
 
 
-def head(folder: Path) -> Commit | None:
-    """None also when git is missing or cannot read the repository."""
+def head(folder: Path, name: str = "HEAD") -> Commit | None:
+    """The commit that a name stands for. None also when git is missing or cannot read the repository."""
+    check_ref(name)
     top = top_level(folder)
     try:
-        found = find_commits(Git(top / ".git", Deadline(_HEAD_SECONDS)), ["HEAD"])[0] if top else None
+        found = find_commits(Git(top / ".git", Deadline(_HEAD_SECONDS)), [name])[0] if top else None
     except GitsyncError:
         return None
     return describe(found) if found else None
