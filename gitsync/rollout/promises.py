@@ -59,6 +59,7 @@ def _pool_writes(schedule: Schedule) -> Iterator[PoolWrite]:
             previous=last_finished(situation.record, pool),
             whole=pool not in waiting and not any(situation.leg(group).partial for group in groups),
             partial=any(situation.leg(group).handover for group in groups),
+            repair=all(edit.change.drift for group in groups for edit in group.edits),
             paused=pool in situation.paused or any(pool in situation.to_pause(group) for group in groups),
             approval=rollback.order if rollback else approval.order if approval else None,
             rollback=rollback is not None,

@@ -29,6 +29,7 @@ class PoolWrite:
     previous: str  # the last commit that finished there
     whole: bool = True
     partial: bool = False
+    repair: bool = False  # it only undoes drift, which the operators may never have acted on
     paused: bool = False
     rollback: bool = False
     approval: ControlCommand | None = None
@@ -64,7 +65,7 @@ def _tracked(
         pool=pool,
         wave=waves[wave].name,
         effect=rows[0].effect,
-        certain=any(row.certain for row in rows),
+        certain=any(row.certain for row in rows) and not write.repair,
         count=len(nodes) if nodes and pool.kind != "NodePool" else count,
         nodes=nodes if rolls or pool.kind != "NodePool" else (),
         causes=tuple(

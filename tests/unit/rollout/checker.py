@@ -63,6 +63,7 @@ class Checker:
         self.world, self.reached = world, Counter()
         self.approved = {}  # by site: (what each pool was going to get, its flags, the objects written since)
         self.ours = set()  # the pools whose last change was gitsync's, and was not dismissed
+        self.waves = {}  # by pool: the wave of its last change, as a shared object goes with its last pool
         self.had = {key: [frozenset()] for key in POOLS}
         self.troubled = set()  # the pools that were given something that fails, and have not recovered
         self.with_pass = set()  # the pools that this pass has disrupted
@@ -106,6 +107,8 @@ class Checker:
             self._check_write(site, pool, after[pool], changed, flags if approved else None)
         used.update([ref] * bool(changed))
         for pool in changed:
+            shared = self.waves[site, pool] if (site, pool) in self.with_pass else 0
+            self.waves[site, pool] = max(shared, *(wave(site, each) for each in changed))
             self.ours.add((site, pool))
             self.with_pass.add((site, pool))
             self.had[site, pool].append(after[pool][0])
@@ -139,7 +142,7 @@ class Checker:
         self._check_budget(site, pool, family)
 
     def _check_waves(self, site, pool, together, fix):
-        for key in (key for key in POOLS if wave(*key) < wave(site, pool) and key in self.ours):
+        for key in (key for key in POOLS if key in self.ours and self.waves[key] < wave(site, pool)):
             shared = (
                 key[0] == site
                 and key[1] in HOSTED
