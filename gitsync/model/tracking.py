@@ -33,6 +33,7 @@ class Awaited:
     # Digests of kernel arguments that it must come to have, and to lack.
     gains: tuple[str, ...] = ()
     loses: tuple[str, ...] = ()
+    parts: int | None = None  # how many objects it must come to, where it stands for several
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,7 @@ class TrackedRollout:
     awaited: tuple[Awaited, ...] = ()
     stale: str | None = None  # the pool's marker when something awaited was last seen to be missing
     paused: bool = False  # by gitsync
+    unsettled: datetime | None = None  # when a write was made that the operators may still be at work on
     started: datetime | None = None  # what the timeouts count from, if not from the write
     unwell: datetime | None = None  # since when, after it had finished
     boots: str = ""  # a digest of the boot ID of each of `nodes` before the write, with commas between

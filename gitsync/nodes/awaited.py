@@ -68,6 +68,8 @@ def content_name(ref: Ref, state: ClusterState) -> str:
 
 
 def _arrived(awaited: Awaited, state: ClusterState) -> bool:
+    if awaited.parts not in (None, len(_contents(awaited.ref, state))):
+        return False
     if not (awaited.gains or awaited.loses):
         return content_name(awaited.ref, state) != awaited.was
     stored = set(map(argument_digest, stored_arguments(awaited.ref, state)))
@@ -93,7 +95,8 @@ def _lagging(rollout: TrackedRollout, state: ClusterState) -> Iterator[Ref]:
         own = Ref("KubeletConfig", "", f"performance-{ref.name}") if ref.kind == "PerformanceProfile" else ref
         obj = state.get(own) if own.kind in SUFFIXES else None
         seen = mapping(obj, "status").get("observedGeneration")
-        if seen and seen < (dig(obj, "metadata", "generation") or 0):
+        new = rollout.paused and obj is not None and not obj.get("status")
+        if new or (seen and seen < (dig(obj, "metadata", "generation") or 0)):
             yield own
 
 

@@ -32,6 +32,8 @@ from gitsync.nodes.tuning.rules import NAMESPACE
 from gitsync.tuned.arguments import exact
 from gitsync.tuned.stock import PERFORMANCE_PREFIX
 
+_PROFILE_PARTS = 2  # a PerformanceProfile leads to a MachineConfig and a KubeletConfig
+
 
 @dataclass(frozen=True)
 class Forecast:
@@ -42,6 +44,10 @@ class Forecast:
     awaited: tuple[Awaited, ...] = ()  # before it has rolled
     retuned: tuple[Awaited, ...] = ()  # before it is re-tuned
     wanted: frozenset[str] = frozenset()  # digests of the kernel arguments that its Tuneds ask for
+
+
+def _argument_set(held: TunedArguments | None) -> set[str]:
+    return {*held.part.arguments} if held else set()
 
 
 def _wanted(targets: Sequence[Target]) -> frozenset[str]:
@@ -56,8 +62,14 @@ class _Forecaster:
         self.transition, self.state = transition, transition.before
         self._names: dict[ConfigPart, str] = {}
 
-    def _awaited(self, ref: Ref, *, sure: bool) -> Awaited:
-        return Awaited(ref, content_name(ref, self.state), sure)
+    def _awaited(self, ref: Ref, *, sure: bool, parts: int | None = None) -> Awaited:
+        return Awaited(ref, content_name(ref, self.state), sure, parts=parts)
+
+    def _coming_back(self, held: TunedArguments | None) -> Iterator[Awaited]:
+        """Kernel arguments that go with a PerformanceProfile, and have to return with it."""
+        if held and (stored := stored_arguments(held.holder, self.state)):
+            digests = tuple(sorted(set(map(argument_digest, stored))))
+            yield Awaited(held.holder, content_name(held.holder, self.state), not held.doubt, digests)
 
     def _arguments(
         self, old: TunedArguments | None, new: TunedArguments | None, edits: set[Ref]
@@ -68,11 +80,18 @@ class _Forecaster:
         ref, stored = held.holder, set(stored_arguments(held.holder, self.state))
         if new is None and self.state.get(ref) is None:
             return
-        was, will = ({*side.part.arguments} if side else set() for side in (old, new))
+        was, will = _argument_set(old), _argument_set(new)
         known = {argument for argument in was if exact([argument])}
         written = json.dumps([self.transition.edits[each] for each in edits], default=str)
         gains = (a for a in will - stored if exact([a]) and (a in written or (known and known <= stored)))
         loses = (stored & was) - will
+        if was and was == known and not exact(list(will)):
+            # Only the nodes' own words are known of the old ones, and the new ones may spell out the same.
+            removed = json.dumps([self.state.get(each) for each in edits], default=str)
+            gains, loses = (
+                (a for a in will if a in stored or (exact([a]) and a in written)),
+                {a for a in loses if a in removed},
+            )
         digests = (tuple(sorted(map(argument_digest, each))) for each in (gains, loses))
         yield Awaited(ref, content_name(ref, self.state), not (new and new.doubt), *digests)
 
@@ -94,7 +113,9 @@ class _Forecaster:
             if family and not step.before.controllers.blind:
                 name = f"{family[1]}-{family[2]}-generated-{family[3]}"
                 sure[Ref(FAMILY, "", name)] = not part.doubt and "Unknown(" not in repr(part.ignition)
-        return (self._awaited(ref, sure=is_sure) for ref, is_sure in sure.items())
+        for ref, is_sure in sure.items():
+            count = _PROFILE_PARTS if ref in step.after.profiles else None
+            yield self._awaited(ref, sure=is_sure, parts=count)
 
     @cached_property
     def _rewritten(self) -> set[str]:
@@ -134,11 +155,14 @@ class _Forecaster:
         before, after, ref = step.before, step.after, step.ref
         awaited = list(self._arguments(before.arguments, after.arguments, step.edits["tuningConfig"]))
         old, new = (_machine_config(model.profile) for model in (before, after))
-        if old != new:
+        if step.profile_handed_over and _argument_set(before.arguments) == _argument_set(after.arguments):
+            awaited = list(self._coming_back(after.arguments))
+        if old != new or step.profile_handed_over:
             doubt = after.profile and (
                 after.profile.doubt or (after.profile.part and after.profile.part.doubt)
             )
-            awaited.append(self._awaited(ref._replace(kind=HOSTED_PROFILE), sure=not doubt))
+            parts = _PROFILE_PARTS if new else 0
+            awaited.append(self._awaited(ref._replace(kind=HOSTED_PROFILE), sure=not doubt, parts=parts))
         retunes = view_of(ref, self.state) and after.profile and _retunes(before.profile, after.profile)
         retuned = (self._awaited(ref._replace(kind=HOSTED_NODES), sure=False),) if retunes else ()
         names = (self._hosted_name(before), self._hosted_name(after))

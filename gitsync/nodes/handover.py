@@ -70,6 +70,8 @@ def after_the_lists(transition: Transition) -> set[Ref]:
         (ref, old, new) for ref, old, new in transition.pairs("ConfigMap") if old and new and ref in now
     ]
     leaving = {ref for ref, _, _ in edited if not set(now[ref]) <= set(later.get(ref, ()))}
-    giving = {ref for ref, old, new in edited if _carried(old) - _carried(new)}
+    pairs = transition.pairs("ConfigMap") if edited else ()
+    taken = {each for _, old, new in pairs for each in _carried(new) - _carried(old)}
+    giving = {ref for ref, old, new in edited if (_carried(old) - _carried(new)) & taken}
     joining = {ref for ref, _, _ in edited if not set(later.get(ref, ())) <= set(now[ref])}
     return (leaving | giving) - joining

@@ -8,8 +8,10 @@ from gitsync.model.objects import Ref
 from gitsync.model.plan import Phase, Result, Wait
 from gitsync.model.words import counted, listed
 from gitsync.nodes import health
+from gitsync.nodes.awaited import missing
 from gitsync.nodes.hosted.effects import KINDS as HOSTED_KINDS
 from gitsync.nodes.impact import exceeds
+from gitsync.nodes.observation import Health
 from gitsync.rollout.conflicts import conflict
 from gitsync.rollout.gates import Gate
 from gitsync.rollout.groups import ChangeGroup
@@ -138,13 +140,19 @@ def wave_approval(group: ChangeGroup, situation: Situation, tally: Tally) -> Wai
 
 
 def order(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | None:
-    missing = sorted(group.needs - tally.done)
-    return Wait(Result.WAITING, "referenced", f"{listed(missing)} must change first") if missing else None
+    first = sorted(group.needs - tally.done)
+    return Wait(Result.WAITING, "referenced", f"{listed(first)} must change first") if first else None
 
 
 def _handing_over(group: ChangeGroup, situation: Situation) -> str | None:
     if not (leg := situation.leg(group)).edits:
         return next(f"{ref} {why}" for ref, why in leg.partial.items())
+    for each in situation.judged:
+        # Only then can it be told whether what the cluster holds is the old one's or the new one's.
+        renamed = each.rollout.partial and each.rollout.pool.kind != "NodePool" and each.times_out
+        lack = renamed and each.rollout.pool in group.pools and missing(each.rollout, situation.state)
+        if lack and lack.health is Health.NOT_BEGUN:
+            return f"{each.rollout.pool} still has some of what its old PerformanceProfile generated"
     if "GeneratedConfig" in situation.state.unknown:
         for rollout in (each for each in situation.unfinished if each.partial and each.pool in group.refs):
             if (situation.now - rollout.written).total_seconds() < _HANDOVER_SECONDS:

@@ -14,10 +14,13 @@ from gitsync.nodes.observation import Health, Observation
 from gitsync.nodes.pause import paused_by
 from gitsync.nodes.state import ClusterState
 from gitsync.rollout.waves import Waves
+from gitsync.tuned.stock import PERFORMANCE_PREFIX
 
 _TIMEOUT, _TIMEOUT_PER_NODE = timedelta(hours=1), timedelta(minutes=15)
 # A finished rollout stays in view this long, and holds later waves again if its pool degrades.
 _KEPT = timedelta(hours=24)
+# What TuneD says of a patch that reaches a node before the profile that it includes.
+_NOT_GENERATED = f"Cannot find profile '{PERFORMANCE_PREFIX}"
 
 
 @dataclass(frozen=True)
@@ -167,6 +170,8 @@ def _degraded(rollout: TrackedRollout, detail: str, *, early: bool) -> Judged:
     as_before = detail == rollout.baseline.failure
     if as_before and early and not rollout.verdict:
         return _pending(rollout, f"still as before the write: {detail}")
+    if _NOT_GENERATED in detail and "PerformanceProfile" in rollout.causes and early and not rollout.verdict:
+        return _pending(rollout, f"the Tuned of the PerformanceProfile may be yet to come: {detail}")
     return Judged(replace(rollout, finished=None, verdict=""), Phase.DEGRADED, detail, to_blame=not as_before)
 
 
@@ -193,6 +198,12 @@ def _while_paused(rollout: TrackedRollout, state: ClusterState, *, early: bool) 
     if seen and needed and seen.health is not Health.DOUBTFUL:
         detail = f"paused, and not rendered within {_span(rollout.start_timeout)}: {seen.detail}"
         return Judged(rollout, Phase.TIMED_OUT, detail, to_blame=seen.health is not Health.UNKNOWN)
+    settled = rollout.unsettled and rollout.unsettled + timedelta(seconds=rollout.start_timeout)
+    if settled and state.time < settled:
+        detail = (
+            f"paused until {settled:%H:%M} UTC, as the operators may still be at work on the commit before"
+        )
+        return Judged(rollout, Phase.PENDING, detail)
     return Judged(rollout, Phase.PENDING, "paused: all is rendered", may_unpause=True)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from gitsync.model.control import ControlCommand
 from gitsync.model.objects import Ref
@@ -48,6 +49,18 @@ def _awaited(write: PoolWrite, earlier: TrackedRollout | None, state: ClusterSta
     return tuple((kept | {each.ref: each for each in write.forecast.awaited}).values())
 
 
+def _unsettled(write: PoolWrite, earlier: TrackedRollout | None, state: ClusterState) -> datetime | None:
+    """The time of an earlier write whose results may yet come, and could be taken for this one's."""
+    if earlier is None or earlier.partial:
+        return None
+    left = {each.ref for each in outstanding(earlier.awaited, state) if each.sure}
+    if _reverts(write, earlier):
+        overtakes = bool(left) or not earlier.begun
+    else:
+        overtakes = any(each.ref in left and not each.gains for each in write.forecast.awaited)
+    return earlier.written if overtakes else earlier.unsettled
+
+
 def _tracked(
     write: PoolWrite,
     rows: Sequence[Impact],
@@ -82,6 +95,7 @@ def _tracked(
         rounds=max(row.rounds for row in rows),
         awaited=_awaited(write, earlier, state) if rolls else forecast.retuned,
         paused=write.paused and rolls,
+        unsettled=_unsettled(write, earlier, state) if write.paused and rolls else None,
         boots=evidence.boots(pool, nodes, state) if rolls else "",
         approval=write.approval,
     )

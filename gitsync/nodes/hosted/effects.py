@@ -149,15 +149,31 @@ class HostedStep:
         if "GeneratedConfig" in self.transition.before.unknown:
             yield from self._unread("tuningConfig")
 
+    @cached_property
+    def profile_handed_over(self) -> bool:
+        """Whether the pool's PerformanceProfile moves to another ConfigMap, so that it goes and comes."""
+        old, before, after = self.before.profile, self.before.content, self.after.content
+        return bool(old and old.part and self.after.profile) and before.profiles[0][1] != after.profiles[0][1]
+
+    @cached_property
+    def _documents_move(self) -> bool:
+        """Whether a ConfigMap that stays in spec.config gains or loses a document."""
+        sides = (self.before.content, self.after.content)
+        staying = set.intersection(*({*named(self.ref, side.pool, "config")} for side in sides))
+        old, new = (
+            sorted(
+                (ref, digest)
+                for (_, ref), digest in zip(side.configs, side.hashes, strict=True)
+                if ref in staying
+            )
+            for side in sides
+        )
+        return old != new
+
     def _hash_moves(self) -> Iterator[Difference]:
         """What HyperShift hashes of the generated objects, though it makes no difference on a node."""
         old, new = self.before.profile, self.after.profile
-        if (
-            old
-            and new
-            and old.part
-            and self.before.content.profiles[0][1] != self.after.content.profiles[0][1]
-        ):
+        if new and self.profile_handed_over:
             doubt = (
                 "HyperShift removes its machine config and adds it again, and the rollout may begin between"
             )
@@ -190,7 +206,14 @@ class HostedStep:
             yield Difference(self._rolls, reason, "unless that is what its nodes already have")
             return
         yield from self._unread("config")
-        if not self.edits["config"] or sorted(before.hashes) == sorted(after.hashes):
+        if not self.edits["config"]:
+            return
+        if sorted(before.hashes) == sorted(after.hashes):
+            if self._documents_move and not in_place(self.pool):
+                doubt = "the result is the same, but a rollout may begin between the writes"
+                yield Difference(
+                    Effect.REPLACE, "a document of spec.config moves to another ConfigMap", doubt
+                )
             return
         found = compare(self.before.stated_config, self.after.stated_config, self.policy)
         if in_place(self.pool):
@@ -217,6 +240,8 @@ class HostedStep:
         before, after = self.before, self.after
         parts = [model.profile and (model.profile.part, model.profile.kubelet) for model in (before, after)]
         later = (before.arguments is not after.arguments) + (parts[0] != parts[1])
+        # All that it had generated goes, then its machine config comes, and then its kernel arguments.
+        later = 3 if self.profile_handed_over else later
         later = max(1, later) if "tuningConfig" in rolling else 0
         return stated + later, _EACH_WRITE if stated > 1 else LATER if stated + later > 1 else ""
 

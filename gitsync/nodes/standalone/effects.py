@@ -10,7 +10,8 @@ from gitsync.model.plan import Effect, Impact
 from gitsync.model.words import listed
 from gitsync.nodes import latency
 from gitsync.nodes.machine.compare import Difference, changed_parts, compare, renders_anew
-from gitsync.nodes.machine.config import PoolConfig, pool_config
+from gitsync.nodes.machine.config import ConfigPart, PoolConfig, pool_config
+from gitsync.nodes.machine.controllers import GENERATED_NAME
 from gitsync.nodes.machine.policy import DisruptionPolicy
 from gitsync.nodes.prediction import LATER, Prediction, summed
 from gitsync.nodes.releases import LAYERING_ALWAYS_REBOOTS, Release, across
@@ -27,6 +28,12 @@ from gitsync.tuned.stock import PERFORMANCE_PREFIX
 POLICY = Ref("MachineConfiguration", "", "cluster")
 _EACH_WRITE = "the operator may render each write on its own"
 _NEW_POOL = "the operators generate a new pool's kubelet settings and TuneD arguments only once it exists"
+
+
+def _writer(part: ConfigPart) -> str:
+    if GENERATED_NAME.fullmatch(part.name):
+        return "controllers"
+    return next((name for name in ("50-nto-", "50-performance-") if part.name.startswith(name)), "gitsync")
 
 
 class StandaloneStep:
@@ -185,6 +192,8 @@ class StandaloneStep:
                 causes |= self._movers
             self.links.append(causes)
             found, rounds = self._differences(before, after, pool)
+            if was == pool and any(each.effect.disruptive for each in found):
+                rounds = max(rounds, self._deliveries(before, after))
             if was != pool and found:
                 found = [self._move(was, pool, found)]
                 # The pool that a node joins updates it. The Kata operator answers for those that leave, too.
@@ -198,21 +207,44 @@ class StandaloneStep:
         found = compare(before, after, self.policy)
         if renders_anew(before, after) and self._layered(pool):
             found.append(Difference(Effect.REBOOT, "with on-cluster layering, any change reboots"))
+        if (old := self._replaced_profile(pool)) and not any(each.effect.disruptive for each in found):
+            doubt = "the result is the same, but its machine config goes before the new one comes"
+            found.append(Difference(Effect.REBOOT, f"{old} gives way to another", doubt))
         earlier = self.before.arguments
         between = self.after.config_with(pool, (earlier[p] for p in earlier if p in self.after.arguments))
         states, least = [before, between, after], 2 if self._rendered_apart(before, between) else 1
+        least = 2 if old else least
         if pool != KATA_POOL and pool not in self.before.topology.pools:
             # What operators generate for a pool comes only once it exists, and so after its first config.
             first = (part for part in between.parts if part.manifest or part in before.parts)
             states.insert(1, pool_config(first, self.release))
         elif between.parts in (before.parts, after.parts):
             return found, least
-        legs = [leg for old, new in pairwise(states) if (leg := compare(old, new, self.policy))]
+        legs = [leg for pair in pairwise(states) if (leg := compare(*pair, self.policy))]
         rounds = sum(any(each.effect.disruptive for each in leg) for leg in legs)
         if rounds and not any(each.effect.disruptive for each in found):
             doubt = "the result is the same, but the operators do not render it in one go"
             found.append(Difference(Effect.REBOOT, legs[0][0].reason, doubt))
         return found, max(least, rounds)
+
+    def _deliveries(self, before: PoolConfig, after: PoolConfig) -> int:
+        """How many of those who write a pool's MachineConfigs reboot it, each in its own time."""
+        writers = {_writer(part) for part in changed_parts(before, after)}
+        count = 0
+        for writer in writers if len(writers) > 1 else ():
+            others = (part for part in before.parts if _writer(part) != writer)
+            own = (part for part in after.parts if _writer(part) == writer)
+            found = compare(before, pool_config((*others, *own), self.release), self.policy)
+            count += any(each.effect.disruptive for each in found)
+        return count
+
+    def _replaced_profile(self, pool: str) -> Ref | None:
+        """The pool's PerformanceProfile, if one of another name takes its place."""
+        old, new = (
+            {ref for ref, profile in model.profiles.items() if profile.pool == pool and profile.part}
+            for model in (self.before, self.after)
+        )
+        return min(old - new, default=None) if new - old else None
 
     def _rendered_apart(self, before: PoolConfig, after: PoolConfig) -> bool:
         """Whether the state between two writes reboots nodes, and the rest reboots them again.

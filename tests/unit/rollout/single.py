@@ -10,8 +10,8 @@ AT_NIGHT = [{"from": "22:00", "to": "04:00"}]
 
 
 class Single(MemoryFleet):
-    def __init__(self, delay=1):
-        super().__init__(delay=delay)
+    def __init__(self, delay=1, **more):
+        super().__init__(delay=delay, **more)
         self.site = self.sites["default"]
         self.store, self.simulator, self.commit = self.site.store, self.site.simulator, self.git.commit
 

@@ -9,6 +9,8 @@ import pytest
 from gitsync.model.desired import PAUSED
 from gitsync.model.objects import annotations
 from gitsync.model.plan import Result, Verb
+from gitsync.sandbox import fleet
+from gitsync.sandbox.admin import identify
 from gitsync.sync import control
 from tests.support import manifests as m
 from tests.support.memory_fleet import Killed
@@ -22,11 +24,21 @@ each_kind = pytest.mark.parametrize("telco", [STANDALONE, REPLACED], ids=["stand
 each_delay = pytest.mark.parametrize("delay", [0, 1, 3])
 
 
+def only(telco):
+    """The part of the seeded fleet that matters to this pool, as the rest only takes time."""
+    if telco.hosted:
+        pools = [fleet.node_pool("web")] if telco is REPLACED else []
+        own = ("Namespace", "HostedCluster")
+        return pools + [o for o in fleet.objects() if o["kind"] in own or identify(o) == telco.pool]
+    idle = ("master-1", "master-2", *(f"worker-{n}" for n in range(1, 6)))
+    return [o for o in fleet.objects() if o["kind"] != "NodePool" and identify(o)[2] not in idle]
+
+
 class Site(Single):
     """A cluster in which `before` has finished."""
 
     def __init__(self, telco, before=None, delay=1, **rollout):
-        super().__init__(delay)
+        super().__init__(delay, objects=lambda: only(telco))
         self.telco = telco
         self.configure(oneReboot=True)
         self.commit(before or telco.files())
@@ -304,7 +316,10 @@ def test_no_pause_where_it_saves_nothing(telco):
 def test_a_performance_profile_is_renamed(telco, delay):
     site = Site(telco, telco.five(), delay)
     site.commit(telco.five(name="faster"))
-    site.ends_with(1)
+    site.sync()
+    assert (site.paused, site.rounds) == (True, 1)
+    # Only HyperShift's hash has the name in it.
+    site.ends_with(int(telco is REPLACED))
 
 
 def kubelet_config():
@@ -337,7 +352,9 @@ def in_maps(key, **maps):
     """The canary with these ConfigMaps, each with its list of manifests."""
     texts = {name: "\n---\n".join(map(m.dump, documents)) for name, documents in maps.items()}
     lists = {key: list(maps), "config" if key == "tuning" else "tuning": []}
-    return {"pool.yaml": [m.pool("canary", **lists), *(m.config_map(n, t, key=key) for n, t in texts.items())]}
+    return {
+        "pool.yaml": [m.pool("canary", **lists), *(m.config_map(n, t, key=key) for n, t in texts.items())]
+    }
 
 
 MOVING = {
@@ -353,8 +370,12 @@ MOVING = {
 def test_a_manifest_moves_between_config_maps(kind, way, one_reboot):
     """The operators finish after every write, so each state in between counts."""
     key, moved = MOVING[kind]
-    a, b = ([m.tuned(n, priority=p) if key == "tuning" else REPLACED.config(n)] for n, p in (("a", 31), ("b", 32)))
-    states = [in_maps(key, a=[*a, moved], b=b), in_maps(key, a=a, b=[*b, moved])]
+    if key == "tuning":
+        a, b = m.tuned("a", priority=31), m.tuned("b", priority=32)
+        states = [in_maps(key, a=[moved], b=[b]), in_maps(key, a=[a], b=[moved])]
+    else:
+        a, b = REPLACED.config("a"), REPLACED.config("b")
+        states = [in_maps(key, a=[a, moved], b=[b]), in_maps(key, a=[a], b=[b, moved])]
     if way == "to a new one":
         states = [in_maps(key, a=[moved]), in_maps(key, b=[moved])]
     before, after = reversed(states) if way == "back" else states
@@ -363,7 +384,7 @@ def test_a_manifest_moves_between_config_maps(kind, way, one_reboot):
     site.site.before_write = lambda write: site.simulator.settle()
     site.sync()
     promised = max((row.rounds for row in site.plan.impact if row.effect.disruptive), default=0)
-    assert (site.run(), site.paused) == (Result.SYNCED, False)
+    assert (site.run(), site.paused) == (Result.SYNCED, False), site.plan.message
     assert max(site.reboots) <= promised
-    if key == "tuning" or one_reboot:
+    if kind == "Tuned" or one_reboot:
         assert site.reboots == {0}
