@@ -47,13 +47,23 @@ class Tour:
         lines = wrap("# ", text, console.width(), Tone.BOLD)
         self._show([Line(""), *(Line(f"#{line.text[1:]}", line.tone) for line in lines)])
 
+    def quote(self, text: str) -> None:
+        self._show([line for part in text.splitlines() for line in wrap("  | ", part, console.width())])
+
+    def expect(self, holds: bool, fault: str) -> None:
+        if not holds:
+            raise _astray(fault)
+
     def begin(self, files: Mapping[str, str]) -> None:
+        self._git("init", "--initial-branch=main")
+        self.add(files)
+        self._git("commit", "--message", "Tune the pools")
+
+    def add(self, files: Mapping[str, str]) -> None:
         for name, text in files.items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text, "utf-8")
-        self._git("init", "--initial-branch=main")
         self._git("add", ".")
-        self._git("commit", "--message", "Tune the pools")
 
     def edit(self, name: str, old: str, new: str) -> None:
         """Replace whole lines, given without their indentation, and show those that differ."""

@@ -1,7 +1,10 @@
 """What the two demos do and say."""
 
+from pathlib import Path
+
 from gitsync.cli import console
 from gitsync.cli.demo import Tour
+from gitsync.cli.demo_receiver import receiver
 from gitsync.cli.new_repository import layout_files
 from gitsync.sandbox import fleet
 from gitsync.sandbox.admin import Admin, identify
@@ -17,9 +20,49 @@ tunings: tunings
 """
 _WAVES = """\
 rollout:
+  oneReboot: true
+  onFailure: revert
   waves:
     - {name: canary, selector: {matchLabels: {tier: canary}}}
-    - {name: rest}
+    - {name: prod}
+"""
+_PROFILE = """\
+apiVersion: performance.openshift.io/v2
+kind: PerformanceProfile
+metadata: {name: ran}
+spec:
+  cpu: {reserved: 0-1, isolated: 2-63}
+  nodeSelector: {node-role.kubernetes.io/worker-rt: ""}
+"""
+_PATCH = """\
+apiVersion: tuned.openshift.io/v1
+kind: Tuned
+metadata: {name: ran-patch, namespace: openshift-cluster-node-tuning-operator}
+spec:
+  profile:
+    - name: ran-patch
+      data: |
+        [main]
+        include=openshift-node-performance-ran
+        [bootloader]
+        cmdline_patch=audit=0
+  recommend:
+    - profile: ran-patch
+      priority: 19
+      machineConfigLabels: {machineconfiguration.openshift.io/role: worker-rt}
+"""
+_MODULE = """\
+apiVersion: machineconfiguration.openshift.io/v1
+kind: MachineConfig
+metadata:
+  name: 60-load-MODULE
+  labels: {machineconfiguration.openshift.io/role: worker-rt}
+spec:
+  config:
+    ignition: {version: 3.2.0}
+    storage:
+      files:
+        - {path: /etc/modules-load.d/MODULE.conf, contents: {source: "data:,MODULE"}}
 """
 
 
@@ -73,6 +116,51 @@ def _upgrade_canary_in_place(admin: Admin) -> None:
     fleet.add(admin, {**canary, "spec": {**canary["spec"], "management": {"upgradeType": "InPlace"}}})
 
 
+def _one_reboot(tour: Tour, operators: Simulator) -> None:
+    tour.say("1. One commit gives worker-rt a PerformanceProfile, a Tuned patch and three MachineConfigs.")
+    modules = {f"rt/{name}.yaml": _MODULE.replace("MODULE", name) for name in ("sctp", "vfio-pci", "ice")}
+    config = _CONFIG.replace("[nodepools]", "[nodepools, rt]") + _WAVES
+    tour.add({"gitsync.yaml": config, "rt/profile.yaml": _PROFILE, "rt/patch.yaml": _PATCH, **modules})
+    tour.git("commit -m 'Tune worker-rt for low latency'")
+
+    tour.say("2. The operators render it in parts. So the sync pauses the pool until it has them all.")
+    with operators:
+        tour.gitsync(
+            _SYNC, "reboot 2 nodes", "paused until the whole change is rendered", "5 changes written"
+        )
+    operators.settle()
+    counts = operators.reboots()["worker-rt"]
+    tour.expect(set(counts.values()) == {1}, f"the nodes did not reboot once each: {counts}")
+    tour.say(f"Reboots of the simulated nodes: {', '.join(f'{node}: {n}' for node, n in counts.items())}.")
+    tour.gitsync(_SYNC, "nothing written", shown=False)
+
+
+def _bad_tuning(tour: Tour, operators: Simulator, url: str, told: dict[str, str]) -> None:
+    Path("../urls").write_text(f"{url}\n", "utf-8")
+    sync = f"{_SYNC} --notify-file ../urls"
+    tour.say("3. The NodePools canary and web share a tuning. It gets a bad kernel argument.")
+    tour.edit(_WEB, "[sysctl]", f"[bootloader]\ncmdline_new={FAILURE}\n[sysctl]")
+    tour.git("commit -am 'Add a kernel argument'")
+
+    tour.say("4. A sync starts the canary wave only.")
+    tour.gitsync(sync, "written 1 change, reboots 2 nodes", "waiting 1 change, replaces 12 nodes")
+
+    operators.settle()
+    tour.say("5. The simulated canary fails. The next sync holds prod, and reverts the canary.")
+    tour.gitsync(sync, "held 1 change, replaces 12 nodes", "is held at commit")
+
+    tour.say("6. Whoever is on call is told. Here that is a receiver on loopback.")
+    tour.expect("reverted" in told, "no notification of the revert arrived")
+    tour.quote(told["reverted"])
+
+    operators.settle()
+    tour.gitsync(sync, "is held at commit", shown=False)
+    tour.say("7. The simulated canary recovers, and the commit leaves a receipt.")
+    tour.gitsync("report", "clusters/canary")
+    tour.expect(not any(operators.reboots()["clusters/web"].values()), "nodes of web were replaced")
+    tour.say("The 12 nodes of web were never touched. A fix in Git starts again at the canary.")
+
+
 def rollout(tour: Tour) -> None:
     tour.say("A real API server with a made-up fleet. Its operators are simulated.")
     _upgrade_canary_in_place(tour.admin)
@@ -81,27 +169,6 @@ def rollout(tour: Tour) -> None:
     tour.begin(_repository(_CONFIG + _WAVES))
     tour.gitsync(_SYNC, "6 changes written", shown=False)
     operators.settle()
-
-    tour.say("1. The pools canary and web share a tuning. It gets a bad kernel argument.")
-    tour.edit(_WEB, "[sysctl]", f"[bootloader]\ncmdline_new={FAILURE}\n[sysctl]")
-    tour.git("commit -am 'Add a kernel argument'")
-
-    tour.say("2. A sync starts the canary wave only.")
-    tour.gitsync(_SYNC, "written 1 change, reboots 2 nodes", "waiting 1 change, replaces 12 nodes")
-
-    operators.settle()
-    tour.say("3. The simulated canary fails, so the next sync holds the rest.")
-    tour.gitsync(_SYNC, "held 1 change, replaces 12 nodes", "0 of 1 change written")
-
-    tour.say("4. The status says why.")
-    tour.gitsync("status", "held: NodePool clusters/canary is degraded")
-
-    tour.say("5. A revert may always enter the stuck wave.")
-    tour.git("revert --no-edit HEAD")
-    tour.gitsync(_SYNC, "0 added, 1 modified", "1 change written")
-
-    operators.settle()
-    tour.say("6. The simulated canary recovers. The 12 nodes of web were never touched.")
-    tour.gitsync(
-        f"{_SYNC} --detailed-exit-code", "finished: clusters/batch, clusters/canary", "nothing written"
-    )
+    _one_reboot(tour, operators)
+    with receiver() as (url, told):
+        _bad_tuning(tour, operators, url, told)

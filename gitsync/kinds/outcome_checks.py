@@ -137,6 +137,10 @@ def _check_hosted(context: CheckContext, step: HostedStep) -> Iterator[Finding]:
         cause = f"{step.ref} never takes a KubeletConfig while that of {before.profile.source} is there"
         fix = "set rollout.oneReboot: true; or remove the PerformanceProfile in a commit before"
         yield from _at(context, [*kubelets, step.ref], Severity.ERROR, "needs-one-reboot", cause, fix)
+    if len(step.regrouped) == 1:
+        cause = f"{step.ref} ends with the config that it has, but may roll between this write and its list's"
+        fix = "put the documents in ConfigMaps with new names, so that one write of the list does it all"
+        yield from _at(context, sorted(step.regrouped), Severity.WARNING, "rolls-in-between", cause, fix)
     if not edits["tuningConfig"]:
         return
     if after.profile:

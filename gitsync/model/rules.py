@@ -103,6 +103,7 @@ SECTIONS: dict[str, list[str]] = {
         "never-arrives",
         "wrong-release",
         "needs-one-reboot",
+        "rolls-in-between",
         "too-many-configs",
     ],
     "Kubelet and runtime": [

@@ -156,19 +156,18 @@ class HostedStep:
         return bool(old and old.part and self.after.profile) and before.profiles[0][1] != after.profiles[0][1]
 
     @cached_property
-    def _documents_move(self) -> bool:
-        """Whether a ConfigMap that stays in spec.config gains or loses a document."""
+    def regrouped(self) -> set[Ref]:
+        """If spec.config ends with the documents that it had: the ConfigMaps that stay, and hold others."""
         sides = (self.before.content, self.after.content)
+        if (
+            in_place(self.pool)
+            or not self.edits["config"]
+            or sorted(sides[0].hashes) != sorted(sides[1].hashes)
+        ):
+            return set()
         staying = set.intersection(*({*named(self.ref, side.pool, "config")} for side in sides))
-        old, new = (
-            sorted(
-                (ref, digest)
-                for (_, ref), digest in zip(side.configs, side.hashes, strict=True)
-                if ref in staying
-            )
-            for side in sides
-        )
-        return old != new
+        old, new = ({*zip((ref for _, ref in side.configs), side.hashes, strict=True)} for side in sides)
+        return {ref for ref, _ in old ^ new} & staying
 
     def _hash_moves(self) -> Iterator[Difference]:
         """What HyperShift hashes of the generated objects, though it makes no difference on a node."""
@@ -209,7 +208,7 @@ class HostedStep:
         if not self.edits["config"]:
             return
         if sorted(before.hashes) == sorted(after.hashes):
-            if self._documents_move and not in_place(self.pool):
+            if len(self.regrouped) > 1:
                 doubt = "the result is the same, but a rollout may begin between the writes"
                 yield Difference(
                     Effect.REPLACE, "a document of spec.config moves to another ConfigMap", doubt

@@ -388,3 +388,11 @@ def test_a_manifest_moves_between_config_maps(kind, way, one_reboot):
     assert max(site.reboots) <= promised
     if kind == "Tuned" or one_reboot:
         assert site.reboots == {0}
+
+
+def test_a_merge_of_config_maps_is_warned_of():
+    a, b = REPLACED.config("a"), REPLACED.config("b")
+    site = Site(REPLACED, in_maps("config", a=[a], b=[b]))
+    site.commit(in_maps("config", a=[a, b]))
+    site.sync()
+    assert [each.rule for each in site.report.findings] == ["rolls-in-between"]
