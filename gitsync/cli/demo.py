@@ -48,7 +48,9 @@ class Tour:
         self._show([Line(""), *(Line(f"#{line.text[1:]}", line.tone) for line in lines)])
 
     def quote(self, text: str) -> None:
-        self._show([line for part in text.splitlines() for line in wrap("  | ", part, console.width())])
+        # A notification has invisible spaces, which keep a chat program from making links.
+        parts = text.replace("\u200b", "").splitlines()
+        self._show([line for part in parts for line in wrap("    ", part, console.width())])
 
     def expect(self, holds: bool, fault: str) -> None:
         if not holds:

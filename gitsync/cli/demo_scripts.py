@@ -156,7 +156,7 @@ def _bad_tuning(tour: Tour, operators: Simulator, url: str, told: dict[str, str]
     operators.settle()
     tour.gitsync(sync, "is held at commit", shown=False)
     tour.say("7. The simulated canary recovers, and the commit leaves a receipt.")
-    tour.gitsync("report", "clusters/canary")
+    tour.gitsync("report", "(wave canary): degraded", "Rollback to commit")
     tour.expect(not any(operators.reboots()["clusters/web"].values()), "nodes of web were replaced")
     tour.say("The 12 nodes of web were never touched. A fix in Git starts again at the canary.")
 

@@ -81,10 +81,11 @@ def test_the_rollout_demo(start):
     out, err = demo.communicate(timeout=PATIENCE)
     assert demo.returncode == 0, out + err
     sync = "gitsync sync"
-    assert commands(out) == ["git commit", sync, sync, "gitsync status", "git revert", sync, sync]
+    assert commands(out) == ["git commit", sync, "git commit", sync, sync, "gitsync report"]
     assert "operators are simulated" in out
-    assert "Result     held: NodePool clusters/canary is degraded" in out
-    assert out.endswith("\nsynced\n")
+    assert "rt-0: 1, rt-1: 1" in out
+    assert "gitsync: a change was reverted in cluster management" in out
+    assert "Rollback to commit" in out
 
 
 def test_ctrl_c_ends_the_demo(start, tmp_path):

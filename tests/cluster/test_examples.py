@@ -1,16 +1,19 @@
 """The starter repository and the example scenarios do what their READMEs say."""
 
+import contextlib
 import re
 import shutil
 
 import pytest
 
+from gitsync.sandbox.simulator.simulator import Simulator
 from tests.support import deploy
 
 IMPACT = {
     "sysctls": [("worker", "retune", 3, ["worker-0", "worker-1", "worker-2"])],
     "hugepages": [("clusters/web", "replace", 12, [])],
     "kata-selector": [("kata-oc", "reboot", 1, ["worker-2"]), ("kata-oc", "reboot", 1, ["worker-4"])],
+    "one-reboot": [("worker-rt", "reboot", 2, ["rt-0", "rt-1"])],
     "latency-profile": [
         ("worker", "reboot", 6, [f"worker-{n}" for n in range(6)]),
         ("worker-rt", "reboot", 2, ["rt-0", "rt-1"]),
@@ -98,7 +101,7 @@ def test_every_scenario_is_tested():
 
 
 @pytest.mark.parametrize("name", IMPACT)
-def test_a_scenario_prints_the_diff_in_its_readme(project, name):
+def test_a_scenario_prints_the_diff_in_its_readme(project, cluster, name):
     example = deploy.CHECKOUT / "examples" / name
     shutil.copytree(example / "before", project.root, dirs_exist_ok=True)
     assert project.sync().code == 0
@@ -111,5 +114,7 @@ def test_a_scenario_prints_the_diff_in_its_readme(project, name):
     plan = project.diff()
     assert (impact(plan), plan.json["findings"]) == (IMPACT[name], [])
 
-    assert project.sync().code == 0
+    # A pool that is paused has to be rendered.
+    with Simulator(cluster.admin, delay=0) if name == "one-reboot" else contextlib.nullcontext():
+        assert project.sync().json["result"] == "synced"
     assert project.diff().code == 0

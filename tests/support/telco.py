@@ -1,4 +1,4 @@
-"""A usual telco change, for either kind of pool: a PerformanceProfile, a Tuned patch and three MachineConfigs."""
+"""A usual telco change for any pool: a PerformanceProfile, a Tuned patch and three MachineConfigs."""
 
 from dataclasses import dataclass
 
@@ -47,6 +47,10 @@ class Telco:
         configs = [self.config(each, text) for each in ("sctp", "kdump", "chrony")]
         return self.files([self.performance(name, reserved), self.patch(cmdline, name)], configs)
 
+    def write(self, project, files, **rollout):
+        for path, content in {"gitsync.yaml": {"version": 1, "rollout": rollout}, **files}.items():
+            project.write(path, content)
+
     def is_paused(self, store):
         pool = store.get(*self.pool)
         return bool(dig(pool, "spec", "paused") or dig(pool, "spec", "pausedUntil"))
@@ -62,3 +66,9 @@ class Telco:
 STANDALONE = Telco(Ref("MachineConfigPool", "", "worker-rt"))
 REPLACED = Telco(Ref("NodePool", "clusters", "canary"))
 IN_PLACE = Telco(Ref("NodePool", "clusters", "db"))
+
+
+def pauses(result):
+    """The pauses and unpauses that a sync has made."""
+    done = (each["verb"] for each in result.json["operations"] if each["done"])
+    return [verb for verb in done if verb.endswith("pause")]

@@ -1,3 +1,4 @@
 version: 1
+managePools: true
 rollout:
   oneReboot: true

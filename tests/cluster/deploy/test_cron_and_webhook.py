@@ -16,7 +16,8 @@ from gitsync.model.errors import ClusterError
 from gitsync.model.objects import dig
 from gitsync.sandbox import definitions, fleet
 from gitsync.sandbox.admin import MERGE, Admin
-from tests.support import deploy
+from gitsync.sandbox.simulator.simulator import Simulator
+from tests.support import deploy, telco
 from tests.support.apiserver import SharedServer, new_server
 from tests.support.planning import patched
 from tests.support.waiting import until
@@ -548,3 +549,47 @@ def test_the_writer_creates_changes_and_releases_a_pool(installed, offline, tmp_
         result = offline.sync("--allow-empty")
         assert (result.code, [change["action"] for change in result.json["changes"]]) == (0, [action]), result
     assert installed.admin.get("MachineConfigPool", "", "edge")["spec"] == changed["spec"]
+
+
+@pytest.mark.parametrize("change", [telco.STANDALONE, telco.IN_PLACE], ids=["standalone", "hosted"])
+def test_the_writer_pauses_and_unpauses_a_pool(installed, offline, tmp_path, change):
+    offline.env["GITSYNC_KUBECONFIG"] = str(installed.kubeconfig(WRITER, tmp_path))
+    configs = [change.config("a"), change.config("b")]
+    operators = Simulator(installed.admin, delay=0)
+    change.write(offline, change.files([], configs), oneReboot=False)
+    assert offline.sync().code == 0
+    operators.settle()
+    operators.forget_reboots()
+
+    change.write(offline, change.files([], [change.config(name, "off") for name in "ab"]), oneReboot=True)
+    with operators:
+        result = offline.sync()
+    assert (result.code, result.json["result"]) == (0, "synced"), result
+    assert telco.pauses(result) == ["pause", "unpause"]
+    operators.settle()
+    assert (change.is_paused(installed.admin), change.reboots(operators)) == (False, {1})
+
+
+def test_without_the_right_to_pause_nothing_is_written(installed, offline, tmp_path):
+    offline.env["GITSYNC_KUBECONFIG"] = str(installed.kubeconfig(WRITER, tmp_path))
+    roles = [obj for obj in deploy.build("base") if obj["kind"] == "ClusterRole"]
+    trial = ("PATCH", "MachineConfigPool", "", "worker-rt", LABEL)
+
+    def without_patch(rule):
+        if "machineconfigpools" not in rule.get("resources", ()):
+            return rule
+        return rule | {"verbs": [verb for verb in rule["verbs"] if verb != "patch"] or ["get"]}
+
+    try:
+        for role in roles:
+            installed.admin.apply(role | {"rules": list(map(without_patch, role["rules"]))})
+        until(lambda: refusal(installed.clients[WRITER], *trial, dry_run=True), "the right to go")
+        telco.STANDALONE.write(offline, telco.STANDALONE.five(), oneReboot=True)
+        result = offline.sync()
+    finally:
+        for role in roles:
+            installed.admin.apply(role)
+        until(lambda: not refusal(installed.clients[WRITER], *trial, dry_run=True), "the right to return")
+    assert (result.code, [change for change in result.json["changes"] if change["written"]]) == (2, [])
+    assert "patch on machineconfigpools" in result.out
+    assert installed.admin.list("PerformanceProfile") == []

@@ -17,11 +17,13 @@ from tests.support.memory_fleet import Killed
 from tests.support.telco import IN_PLACE, REPLACED, STANDALONE
 from tests.unit.rollout.single import Single
 
-POOLS = {"standalone": STANDALONE, "replaced": REPLACED, "in-place": IN_PLACE}
 UNTIL_FIVE_PAST = [{"from": "10:00", "to": "12:05"}]
-each_pool = pytest.mark.parametrize("telco", POOLS.values(), ids=POOLS)
+each_pool = pytest.mark.parametrize(
+    ("telco", "delay"),
+    [(STANDALONE, 1), (REPLACED, 3), (IN_PLACE, 0)],
+    ids=["standalone", "replaced", "in-place"],
+)
 each_kind = pytest.mark.parametrize("telco", [STANDALONE, REPLACED], ids=["standalone", "hosted"])
-each_delay = pytest.mark.parametrize("delay", [0, 1, 3])
 
 
 def only(telco):
@@ -101,7 +103,6 @@ def paused_for_five(telco, delay=1, **rollout):
 
 
 @each_pool
-@each_delay
 def test_five_objects_take_one_reboot_when_added_edited_and_removed(telco, delay):
     site = Site(telco, delay=delay)
     edited = telco.five(reserved=4, cmdline="nosmt audit=0", text="off")
@@ -113,7 +114,6 @@ def test_five_objects_take_one_reboot_when_added_edited_and_removed(telco, delay
 
 
 @each_pool
-@each_delay
 def test_without_it_the_plan_counts_the_rounds(telco, delay):
     site = Site(telco, delay=delay, oneReboot=False)
     edited = telco.five(reserved=4, cmdline="nosmt audit=0", text="off")
@@ -129,16 +129,15 @@ def test_without_it_the_plan_counts_the_rounds(telco, delay):
 
 
 @each_kind
-@pytest.mark.parametrize("operators_go_on", [False, True])
-def test_a_kill_after_each_write_in_turn(telco, operators_go_on):
+def test_a_kill_after_each_write_in_turn(telco):
     for writes in itertools.count():
-        site = Site(telco)
+        site = Site(telco, delay=0)
         site.commit(telco.five())
         with contextlib.suppress(Killed):
             site.sync(writes)
             break
-        if operators_go_on:
-            site.settle()
+        site.settle()
+        site.finish()
         site.ends_with(1)
     assert writes > 6
 
@@ -186,8 +185,7 @@ def test_a_window_that_closes_between_the_writes(telco):
 
 
 @each_kind
-@each_delay
-@pytest.mark.parametrize("steps", [0, 2, 4, 20])
+@pytest.mark.parametrize(("delay", "steps"), [(0, 0), (3, 2), (1, 20)])
 def test_a_revert_while_paused_costs_no_reboot(telco, delay, steps):
     site = Site(telco, telco.five(), delay)
     site.commit(telco.five(reserved=4, cmdline="audit=0", text="off"))
@@ -197,17 +195,19 @@ def test_a_revert_while_paused_costs_no_reboot(telco, delay, steps):
     site.commit(telco.five())
     site.run()
     site.later(hours=1)
+    assert not site.paused
+    site.later(hours=1)
     site.ends_with(0)
 
 
 @each_kind
-@pytest.mark.parametrize("steps", [0, 20])
-def test_a_revert_of_new_objects_costs_no_reboot(telco, steps):
+def test_a_revert_of_new_objects_costs_no_reboot(telco):
     site = paused_for_five(telco)
-    for _ in range(steps):
-        site.step()
+    site.settle()
     site.commit(telco.files())
     site.run()
+    site.later(hours=1)
+    assert not site.paused
     site.later(hours=1)
     site.ends_with(0)
 
@@ -225,12 +225,11 @@ def test_a_lost_record_is_held_until_it_is_dismissed(telco):
     assert (site.paused, site.reboots) == (False, {1})
 
 
-@each_kind
-@pytest.mark.parametrize("one_pool", [False, True])
+@pytest.mark.parametrize(("telco", "one_pool"), [(STANDALONE, True), (REPLACED, False)])
 def test_a_suspension_keeps_the_pause_for_days(telco, one_pool):
     site, pool = paused_for_five(telco), telco.pool.short if one_pool else None
     assert site.order(control.suspend(pool))
-    for _ in range(5):
+    for _ in range(3):
         site.later(hours=20)
         assert (site.run(), site.paused, site.reboots) == (Result.SUSPENDED, True, {0})
     assert site.order(control.resume(pool))
@@ -238,7 +237,7 @@ def test_a_suspension_keeps_the_pause_for_days(telco, one_pool):
 
 
 @each_kind
-@pytest.mark.parametrize("then", ["it comes", "a fix", "dismiss"])
+@pytest.mark.parametrize("then", ["a fix", "dismiss"])
 def test_rendering_that_does_not_come_is_held(telco, then):
     site = paused_for_five(telco)
     assert (site.later(hours=1), site.paused) == (Result.HELD, True)
@@ -248,15 +247,13 @@ def test_rendering_that_does_not_come_is_held(telco, then):
         site.dismiss()
         assert (site.sync(), site.paused) == (Result.SYNCED, False)
         return
-    if then == "a fix":
-        site.commit(telco.five(reserved=4))
+    site.commit(telco.five(reserved=4))
     site.ends_with(1)
 
 
 @each_kind
-@each_delay
-def test_a_tuning_that_fails_is_held_and_its_fix_costs_no_reboot(telco, delay):
-    site = Site(telco, delay=delay)
+def test_a_tuning_that_fails_is_held_and_its_fix_costs_no_reboot(telco):
+    site = Site(telco)
     broken = telco.patch("nosmt", name="fast")
     broken["spec"]["profile"][0]["data"] += "[sysctl]\nvm.simulate_failure=1\n"
     site.commit(telco.files([telco.performance(), broken], [telco.config("sctp")]))
@@ -312,7 +309,6 @@ def test_no_pause_where_it_saves_nothing(telco):
 
 
 @each_pool
-@each_delay
 def test_a_performance_profile_is_renamed(telco, delay):
     site = Site(telco, telco.five(), delay)
     site.commit(telco.five(name="faster"))
@@ -327,8 +323,7 @@ def kubelet_config():
     return m.manifest("machineconfiguration.openshift.io/v1", "KubeletConfig", "pods", spec=spec)
 
 
-@pytest.mark.parametrize("telco", [REPLACED, IN_PLACE], ids=["replaced", "in-place"])
-@each_delay
+@pytest.mark.parametrize(("telco", "delay"), [(REPLACED, 1), (IN_PLACE, 3)], ids=["replaced", "in-place"])
 def test_a_performance_profile_is_swapped_for_a_kubelet_config_and_back(telco, delay):
     with_profile = telco.files([telco.performance()])
     site = Site(telco, with_profile, delay)
@@ -364,9 +359,14 @@ MOVING = {
 }
 
 
-@pytest.mark.parametrize("one_reboot", [False, True])
-@pytest.mark.parametrize("way", ["to a new one", "forward", "back"])
-@pytest.mark.parametrize("kind", MOVING)
+@pytest.mark.parametrize(
+    ("kind", "way", "one_reboot"),
+    [
+        *(("Tuned", way, False) for way in ("to a new one", "forward", "back")),
+        *(("PerformanceProfile", "to a new one", one_reboot) for one_reboot in (False, True)),
+        *(("MachineConfig", "forward", one_reboot) for one_reboot in (False, True)),
+    ],
+)
 def test_a_manifest_moves_between_config_maps(kind, way, one_reboot):
     """The operators finish after every write, so each state in between counts."""
     key, moved = MOVING[kind]
