@@ -92,8 +92,8 @@ class _Forecaster:
                 (a for a in will if a in stored or (exact([a]) and a in written)),
                 {a for a in loses if a in removed},
             )
-        digests = (tuple(sorted(map(argument_digest, each))) for each in (gains, loses))
-        yield Awaited(ref, content_name(ref, self.state), not (new and new.doubt), *digests)
+        gained, lost = (tuple(sorted(map(argument_digest, each))) for each in (gains, loses))
+        yield Awaited(ref, content_name(ref, self.state), not (new and new.doubt), gained, lost)
 
     def _name(self, config: PoolConfig) -> str:
         parts = [

@@ -1,12 +1,14 @@
 """The starter repository and the example scenarios do what their READMEs say."""
 
 import contextlib
+import math
 import re
 import shutil
 
 import pytest
 
 from gitsync.sandbox.simulator.simulator import Simulator
+from gitsync.sync import rounds
 from tests.support import deploy
 
 IMPACT = {
@@ -32,7 +34,9 @@ def use(project, **servers):
 
 
 @pytest.fixture
-def starter(offline):
+def starter(offline, monkeypatch):
+    # No operator runs, so a pass would wait in vain for the pool that it pauses.
+    monkeypatch.setattr(rounds, "_FIRST_LOOK", math.inf)
     shutil.copytree(deploy.CHECKOUT / "repo-layout", offline.root, dirs_exist_ok=True)
     return offline
 
