@@ -51,7 +51,8 @@ def test_init_validate_and_sync(gitsync, cluster, tmp_path):
         call("git", *command, cwd=root)
     (tmp_path / "kubeconfig").write_text(deploy.kubeconfig(management=cluster))
     flags = ("--cluster=management", f"--kubeconfig={tmp_path}/kubeconfig", f"--cache-dir={tmp_path}/cache")
-    call(gitsync, "sync", "--repo", root, *flags, cwd=tmp_path)
+    # No operator runs, and a pass waits a third of its time for a pool that it has paused.
+    call(gitsync, "sync", "--repo", root, "--timeout=20s", *flags, cwd=tmp_path)
     pool = cluster.admin.get("NodePool", "clusters", "web")
     assert pool["spec"]["tuningConfig"] == [{"name": "web-server-web"}]
 
