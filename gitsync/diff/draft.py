@@ -35,6 +35,7 @@ class Request:
     writes: bool = False  # it is a pass, and not just a look
     head: DesiredState | None = None  # what the commit asks for, where a rollback has changed `desired`
     unavailable: Mapping[str, str] = field(default_factory=dict)  # why a rollback's commit cannot be used
+    clone_of: tuple[str, ...] = field(default=(), repr=False)  # for a working tree: each source it may be
     _checked: list[tuple[Mapping[str, Object], list[Finding]]] = field(default_factory=list, compare=False)
 
     def object_findings(self, schemas: Mapping[str, Object]) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Whether a record is that of this cluster and this repository."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from gitsync.diff.draft import Draft, Request
 from gitsync.model.config import DEFAULT_CLUSTER
@@ -8,6 +9,19 @@ from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Action
 from gitsync.model.record import Managed, Record
+
+# A scheme and a login, as in a URL or before SSH's host:path; and what may end a repository's name.
+_ACCESS = re.compile(r"^(?:[a-z+]+://(?:[^/]*@)?|(?:[^/@]*@)?([^/:]+):/?)")
+_ENDING = re.compile(r"/?(?:\.git)?/*(?=#| \(cluster |$)")
+
+
+def _is_among(recorded: str, sources: Iterable[str]) -> bool:
+    """However each is spelled."""
+
+    def plain(source: str) -> str:
+        return _ENDING.sub("", _ACCESS.sub(lambda found: f"{found[1]}/" if found[1] else "", source))
+
+    return plain(recorded) in map(plain, sources)
 
 
 def _origin(source: str, cluster: str) -> str:
@@ -26,10 +40,13 @@ def other_cluster(request: Request, record: Record, *, has_changes: bool = True)
 
 def came_from(entry: Managed, record: Record, request: Request) -> str:
     """Where an object came from, if that is another repository, path or cluster than this request's."""
-    if not (request.source and record.source):
+    sources = (request.source,) if request.source else request.clone_of
+    # The first release could record a relative folder, which may be any.
+    vague = record.is_of_first_release and not (record.source.startswith("/") or _ACCESS.match(record.source))
+    if vague or not (sources and record.source):
         return entry.source
     recorded = entry.source or _origin(record.source, record.cluster or request.cluster.name)
-    return "" if recorded == _origin(request.source, request.cluster.name) else recorded
+    return "" if _is_among(recorded, (_origin(each, request.cluster.name) for each in sources)) else recorded
 
 
 def foreign_prunes(draft: Draft, record: Record) -> dict[Ref, str]:
@@ -39,12 +56,24 @@ def foreign_prunes(draft: Draft, record: Record) -> dict[Ref, str]:
     return {entry.ref: source for entry in entries if (source := came_from(entry, record, draft.request))}
 
 
+def _has_moved(draft: Draft, record: Record) -> bool:
+    """A working tree may be that of a fork, so it is doubted only where it prunes."""
+    request = draft.request
+    if not (draft.edits and record.source):
+        return False
+    if request.source:
+        return not _is_among(record.source, [request.source])
+    return bool(request.clone_of and foreign_prunes(draft, record)) and not _is_among(
+        record.source, request.clone_of
+    )
+
+
 def warnings(draft: Draft, record: Record) -> Iterator[Finding]:
     request = draft.request
     if why := other_cluster(request, record, has_changes=bool(draft.edits)):
         fix = "check the contexts in gitsync.yaml and --context; if it was renamed, approve the plan"
         yield Finding(Severity.WARNING, "wrong-cluster", why, fix)
-    elif request.source and record.source not in ("", request.source) and draft.edits:
+    elif _has_moved(draft, record):
         cause = f"the last sync came from {record.source}"
         fix = "if both sources are in use, give each its own --name"
         yield Finding(Severity.WARNING, "source-changed", cause, fix)

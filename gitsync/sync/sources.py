@@ -35,6 +35,7 @@ class Loaded:
     advisory: bool = False
     rendered: bool = False  # both sides come from another tool
     source: str = ""  # the repository and the path in it, if it is what a sync would read
+    clone_of: tuple[str, ...] = field(default=(), repr=False)  # for a working tree: each source it may be
     _requests: dict[str, Request] = field(default_factory=dict)
 
     @property
@@ -53,6 +54,7 @@ class Loaded:
             self.source,
             self.revision or "",
             writes,
+            clone_of=self.clone_of,
         )
         return self._requests.setdefault(f"{cluster.name} {strict} {writes}", made)
 
@@ -100,7 +102,9 @@ class GitSource:
         self._last: Loaded | None = None
 
     def __str__(self) -> str:
-        return f"{self.settings.public_url}#{self._path}"
+        url = self.settings.public_url
+        is_folder = self.settings.scheme == "file" and "://" not in url
+        return f"{Path(url).resolve() if is_folder else url}#{self._path}"
 
     def load(self, deadline: Deadline, base: str | None = None, *, review: bool = False) -> Loaded:
         """With `review` or a `base`, it also reads what other tools apply."""
@@ -153,11 +157,17 @@ class FolderSource:
         tree = FolderTree(self._root, self._path)
         repository = loader.load(tree, self._path, deadline, review=review or base is not None)
         if base is None:
-            return Loaded(repository)
+            return Loaded(repository, clone_of=() if review else self._clone_of(deadline))
         from gitsync.source.git.local import base_of
 
         with base_of(self._root, base, deadline) as checkout:
             return Loaded(repository, base=_at_base(checkout.tree, self._path, deadline))
+
+    def _clone_of(self, deadline: Deadline) -> tuple[str, ...]:
+        from gitsync.source.git.local import remotes, top_level
+
+        urls = (self._root, *remotes(self._root, deadline)) if top_level(self._root) else ()
+        return tuple(f"{url}#{self._path}" for url in urls)
 
     def config(self, deadline: Deadline) -> Config:
         """Looks for nothing but gitsync.yaml, as the folder may be anything, such as a home directory."""

@@ -38,6 +38,16 @@ def head(folder: Path, name: str = "HEAD") -> Commit | None:
     return describe(found) if found else None
 
 
+def remotes(top: Path, deadline: Deadline) -> list[str]:
+    """The URLs of a clone's remotes, credentials and all. None of them if git cannot tell."""
+    asked = ("config", "--local", "--get-regexp", r"^remote\..*\.url$")
+    try:
+        found = Git(top / ".git", deadline).run("reading the remotes", *asked).output
+    except GitsyncError:
+        return []
+    return [line.partition(" ")[2] for line in os.fsdecode(found).splitlines()]
+
+
 def has_ancestor(folder: Path, sha: str, deadline: Deadline) -> bool:
     """Whether HEAD descends from a commit. Even a clone of depth 1 knows its parents by name."""
     git = Git((top_level(folder) or folder) / ".git", deadline)

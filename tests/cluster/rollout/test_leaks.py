@@ -185,12 +185,15 @@ def test_a_dry_run_that_one_cluster_refuses_fails_only_that_one(project, second_
 
 def test_another_repository_prunes_nothing_until_a_person_approves(project, cluster, tmp_path):
     project.write("own.yaml", m.config_map("first"))
-    assert outcome(project.sync()) == ("synced", {"first"})
+    assert outcome(project.sync("--repo", ".")) == ("synced", {"first"})
     other = Project(tmp_path, cluster.kubeconfig)
     other.write("own.yaml", m.config_map("second"))
     other.commit()
-    assert "came from" in (other.diff("--repo", other.root).json["clusters"][0]["needsApproval"] or "")
-    assert outcome(other.sync()) == ("held", {"second"})
+    for flags in ((), ("--repo", other.root)):
+        assert "came from" in (other.diff(*flags).json["clusters"][0]["needsApproval"] or "")
+    other.git("remote", "add", "origin", f"file://{project.root}/.git")
+    assert other.diff().json["clusters"][0]["needsApproval"] is None
+    assert outcome(other.sync("--repo", ".")) == ("held", {"second"})
     held = other.sync()
     assert outcome(held) == HELD
     approve(other, held)

@@ -213,12 +213,32 @@ def test_swapped_contexts_hold_every_write_until_an_approval_says_that_it_is_mea
 
 def test_the_objects_of_another_source_stay_safe_however_the_two_take_turns():
     single = fresh({"own.yaml": m.config_map("first")})
-    first, second = single.git, Commits("another")
+    first, second = single.git, Commits("memory://second")
     second.commit({"own.yaml": m.config_map("second")})
     single.sync()
     for single.git in (second, second, first, first, second):
         assert (single.sync(), set(single.waits.values())) == (Result.HELD, {"source"})
     assert {("ConfigMap", "clusters", name) for name in ("first", "second")} <= single.store.objects.keys()
+
+
+@pytest.mark.parametrize(
+    ("url", "same"),
+    [
+        ("https://git.example.com/team/tuning/#.", True),
+        ("ssh://git@git.example.com/team/tuning.git#.", True),
+        ("git@git.example.com:team/tuning#.", True),
+        ("https://git.example.com/team/tuning.git#prod", False),
+        ("https://git.example.com/team/tuning2.git#.", False),
+        ("https://git.example.org/team/tuning.git#.", False),
+    ],
+)
+def test_another_spelling_of_the_url_is_the_same_source(url, same):
+    single = fresh({"own.yaml": m.config_map("first")})
+    single.git.url = "https://git.example.com/team/tuning.git#."
+    single.sync()
+    single.git.url = url
+    single.commit({"own.yaml": m.config_map("second")})
+    assert single.sync() is (Result.SYNCED if same else Result.HELD)
 
 
 LISTS = {
