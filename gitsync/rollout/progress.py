@@ -18,7 +18,7 @@ from gitsync.tuned.stock import PERFORMANCE_PREFIX
 
 _TIMEOUT, _TIMEOUT_PER_NODE = timedelta(hours=1), timedelta(minutes=15)
 # A finished rollout stays in view this long, and holds later waves again if its pool degrades.
-_KEPT = timedelta(hours=24)
+_KEPT, _KEPT_IN_A_FLEET = timedelta(hours=24), timedelta(days=8)
 # What TuneD says of a patch that reaches a node before the profile that it includes.
 _NOT_GENERATED = f"Cannot find profile '{PERFORMANCE_PREFIX}"
 
@@ -90,7 +90,16 @@ def dismissal(rollout: TrackedRollout, control: Control) -> ControlCommand | Non
     return order if order and order.time >= rollout.written else None
 
 
-def judge(rollouts: Iterable[TrackedRollout], state: ClusterState, control: Control) -> list[Judged]:
+def kept_for(waves: Waves, *, has_changes: bool) -> timedelta:
+    """A later wave may wait days for its window or its approval, and the earlier ones still count then."""
+    if not waves.rollout.waves:
+        return _KEPT
+    return timedelta.max if has_changes else _KEPT_IN_A_FLEET if waves.config.clusters[1:] else _KEPT
+
+
+def judge(
+    rollouts: Iterable[TrackedRollout], state: ClusterState, control: Control, kept: timedelta = _KEPT
+) -> list[Judged]:
     """Each rollout that is still of interest."""
     found = (_judge(_refreshed(rollout, state), state, control) for rollout in rollouts)
     return [
@@ -98,7 +107,7 @@ def judge(rollouts: Iterable[TrackedRollout], state: ClusterState, control: Cont
         for each in found
         if not each.is_over
         or each.rollout.paused
-        or state.time - (each.rollout.finished or state.time) < _KEPT
+        or state.time - (each.rollout.finished or state.time) < kept
     ]
 
 

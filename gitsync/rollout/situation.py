@@ -53,7 +53,8 @@ class Situation:
         assumed = assumed_rollouts(self.draft, self.record, self.paused) if self.draft.request.writes else ()
         rollouts = pauses.with_pauses((*self.record.watches, *surprises, *assumed), self.paused, self.state)
         current = (progress.with_limits(rollout, self.waves, self.state) for rollout in rollouts)
-        return progress.judge(current, self.state, self.control)
+        kept = progress.kept_for(self.waves, has_changes=bool(self.draft.edits))
+        return progress.judge(current, self.state, self.control, kept)
 
     def wave_of(self, judged: Judged) -> int:
         return progress.wave_of(judged.rollout, self.waves, self.state)

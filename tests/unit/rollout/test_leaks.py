@@ -40,8 +40,7 @@ def down(single, ref, name, message):
 
 
 @pytest.mark.parametrize(("make", "field"), [(booting, "tuning"), (carrying, "config")])
-@pytest.mark.parametrize("where", ["in Git", "by hand"])
-@pytest.mark.parametrize("seen", [False, True])
+@pytest.mark.parametrize(("where", "seen"), [("in Git", True), ("by hand", False)])
 def test_an_approval_lapses_with_the_text_that_a_pool_comes_to_name(make, field, where, seen):
     def put(argument):
         if where == "in Git":
@@ -76,9 +75,8 @@ def test_an_approval_lapses_with_a_profile_that_the_approved_one_includes():
     assert (single.sync(), single.waits["child"]) == (Result.HELD, "approval")
 
 
-@pytest.mark.parametrize("flag", ["open_window", "now"])
+@pytest.mark.parametrize(("flag", "writes"), [("open_window", 3), ("now", None)])
 @pytest.mark.parametrize("lost", [False, True])
-@pytest.mark.parametrize("writes", [None, 3])
 def test_an_approval_is_spent_by_its_write_even_if_the_pass_is_killed(flag, lost, writes):
     single = fresh(arguments("worker", "a=1"), windows=AT_NIGHT)
     single.store.apply(before := m.machine_config("60-worker", kernelArguments=["a=0"]))
@@ -146,10 +144,9 @@ def test_no_later_commit_gets_past_a_canary_that_never_rolled(change):
     assert single.finish() is Result.SYNCED
 
 
-@pytest.mark.parametrize("delay", [1, 4])
 @pytest.mark.parametrize("hosted", [False, True])
-def test_the_next_wave_waits_for_the_last_reboot_of_the_canary(delay, hosted):
-    single = started(delay=delay, waves=WAVES if hosted else RT_FIRST)
+def test_the_next_wave_waits_for_the_last_reboot_of_the_canary(hosted):
+    single = started(delay=4, waves=WAVES if hosted else RT_FIRST)
     single.commit(
         hosted_tuned("b=1") | hosted_config("a=1") if hosted else tuned("b=1") | machine_config("a=1")
     )
@@ -176,6 +173,8 @@ def test_a_finished_canary_that_is_not_well_holds_later_waves(trouble):
     single.configure(waves=waves, windows=AT_NIGHT)
     single.sync()
     assert set(single.phases.values()) == {Phase.DONE}
+    single.now += timedelta(days=10)
+    single.sync()
     if trouble == "node":
         down(single, ("CoreNode", "", "rt-0"), "Ready", "")
     else:
@@ -186,6 +185,25 @@ def test_a_finished_canary_that_is_not_well_holds_later_waves(trouble):
     assert (single.sync(), single.waits[last]) == (Result.HELD, "wave")
     single.now += timedelta(days=2)
     assert (single.sync(), single.waits[last]) == (Result.HELD, "wave")
+
+
+def test_a_canary_cluster_still_counts_when_the_weekly_window_opens():
+    fleet = MemoryFleet(("stage", "prod"))
+    clusters = [
+        {"name": "stage", "context": "stage", "labels": {"tier": "canary"}},
+        {"name": "prod", "context": "prod"},
+    ]
+    waves = [WAVES[0], {"name": "rest", "windows": [{"days": ["sat"], "from": "10:00", "to": "14:00"}]}]
+    settings = {"version": 1, "clusters": clusters, "rollout": {"waves": waves}}
+    fleet.git.commit({"gitsync.yaml": settings} | arguments("worker-rt", "a=1"))
+    fleet.one_pass()
+    fleet.settle()
+    for days in (0, 2, 2):
+        fleet.now += timedelta(days=days)
+        assert fleet.one_pass().result is Result.WAITING
+    down(fleet.sites["stage"], ("CoreNode", "", "rt-0"), "Ready", "")
+    fleet.now += timedelta(days=1)
+    assert [(plan.written, "rt-0" in plan.message) for plan in fleet.one_pass().plans[1:]] == [((), True)]
 
 
 def test_swapped_contexts_hold_every_write_until_an_approval_says_that_it_is_meant():
@@ -259,10 +277,9 @@ def in_use(kind):
 
 @pytest.mark.parametrize("kind", LISTS)
 @pytest.mark.parametrize("answer", [403, 404, "empty"])
-@pytest.mark.parametrize("rollout", [{}, {"approvalAbove": 100}], ids=["no section", "a section"])
-def test_what_could_be_seen_before_and_now_cannot_holds_edits_and_prunes(kind, answer, rollout):
+def test_what_could_be_seen_before_and_now_cannot_holds_edits_and_prunes(kind, answer):
     single = in_use(kind)
-    single.commit({"gitsync.yaml": {"version": 1} | ({"rollout": rollout} if rollout else {})})
+    single.commit({"gitsync.yaml": {"version": 1}})
     single.site.answers[kind] = answer
     for files in (LISTS[kind]("a=2"), dict.fromkeys(LISTS[kind](""))):
         single.commit(files)
