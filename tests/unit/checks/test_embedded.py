@@ -22,7 +22,11 @@ MIRRORS = "apiVersion: config.openshift.io/v1\nkind: ImageDigestMirrorSet\nmetad
         ("config", "# nothing yet\n", EMPTY),
         ("config", MIRRORS.replace("/v1", "/v2"), "error embedded-manifest: use config.openshift.io/v1"),
         ("config", ONE + "status: done\n", "error embedded-manifest: status must be a mapping"),
-        ("config", MIRRORS.replace("a}", "a, creationTimestamp: now}"), "error embedded-manifest: no time"),
+        (
+            "config",
+            MIRRORS.replace("a}", "a, creationTimestamp: now}"),
+            "error embedded-manifest: not a time",
+        ),
         ("tuning", f"# why\n---\n{TUNED}---\n# more\n", None),
         ("tuning", f"---\n# why\n---\n{TUNED}", "error several-documents: that is empty"),
     ],
