@@ -74,6 +74,9 @@ class Grant:
     approved: datetime
     changes: tuple[str, ...]
     pools: dict[str, int | None]
+    together: tuple[
+        tuple[str, ...], ...
+    ] = ()  # the changes that reach the same nodes, where there are several
 
 
 @dataclass(frozen=True, slots=True)

@@ -84,7 +84,9 @@ class ApprovalRequest:
         """With --now, harmless changes skip the canary too, but only those that the person has seen."""
         seen = approval.now and (not self.risky or approval.revision == self.draft.request.revision)
         changes = self.risky | self.inputs | (self.everything if seen else set())
-        return Grant(approval.order.time, tuple(sorted(changes)), self.pools)
+        groups = (group for group in self.groups if group.disrupted and group.edits[1:])
+        together = tuple(tuple(edit.identity for edit in group.edits) for group in groups)
+        return Grant(approval.order.time, tuple(sorted(changes)), self.pools, together)
 
     def remains(self, grant: Grant, record: Record) -> Grant | None:
         """What is left of a grant. None once it is used up, or the plan is no longer within it."""
@@ -97,7 +99,10 @@ class ApprovalRequest:
             return allowed is None or not exceeds([count], allowed)
 
         covered = self.risky | self.inputs <= named and all(within(*pair) for pair in self.pools.items())
-        return grant if covered and (self.risky or not named.isdisjoint(self.everything)) else None
+        # Nodes that get only some of what was approved for them get something else.
+        unwritten = (named.intersection(changes) for changes in grant.together)
+        whole = all(left <= self.everything or left.isdisjoint(self.everything) for left in unwritten)
+        return grant if covered and whole and (self.risky or not named.isdisjoint(self.everything)) else None
 
 
 @dataclass(frozen=True)

@@ -259,3 +259,13 @@ def test_a_config_map_that_a_later_pool_comes_to_share_is_edited_for_the_canary_
     single = started(shared("a=1") | {"canary.yaml": m.pool("canary", ["base"], ["shared"])}, waves=WAVES)
     single.commit(shared("a=2") | {"web.yaml": m.pool("web", ["base"], ["shared"])})
     assert (single.sync(), single.written, single.waits) == (Result.WAITING, ["shared"], {"web": "wave"})
+
+
+def test_an_approval_lapses_when_its_nodes_would_get_only_a_part():
+    single = started(approvalAbove=0, windows=AT_NIGHT)
+    single.commit({f"{name}.yaml": m.machine_config(name, kernelArguments=[name]) for name in "ab"})
+    single.sync()
+    single.approve()
+    assert single.sync() is Result.WAITING
+    single.commit({"b.yaml": None})
+    assert (single.sync(), single.waits) == (Result.HELD, {"a": "approval"})
