@@ -74,11 +74,13 @@ def _tracked(
     count = disrupted(rows).get(pool, rows[0].count)
     # A fix that comes with a later wave must not open that wave before the pool has recovered.
     wave = min(write.wave, wave_of(earlier, waves, state)) if earlier else write.wave
+    # What a killed pass has written to a paused pool may have led to the whole of its new config already.
+    cut_short = write.paused and earlier is not None and not (earlier.whole or earlier.partial)
     rollout = TrackedRollout(
         pool=pool,
         wave=waves[wave].name,
         effect=rows[0].effect,
-        certain=any(row.certain for row in rows) and not write.repair,
+        certain=any(row.certain for row in rows) and not (write.repair or cut_short),
         count=len(nodes) if nodes and pool.kind != "NodePool" else count,
         nodes=nodes if rolls or pool.kind != "NodePool" else (),
         causes=tuple(

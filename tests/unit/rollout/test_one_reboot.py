@@ -85,6 +85,14 @@ class Site(Single):
         assert (self.paused, self.reboots) == (False, {reboots})
         assert PAUSED not in annotations(self.store.get(*self.telco.pool))
 
+    def ends_unrebooted(self):
+        """One start timeout for the operators to come to rest, and one in which no rollout begins."""
+        self.run()
+        self.later(hours=1)
+        assert not self.paused
+        self.later(hours=1)
+        self.ends_with(0)
+
     def dismiss(self):
         assert self.order(control.dismiss(self.telco.pool.short))
 
@@ -193,11 +201,7 @@ def test_a_revert_while_paused_costs_no_reboot(telco, delay, steps):
     for _ in range(steps):
         site.step()
     site.commit(telco.five())
-    site.run()
-    site.later(hours=1)
-    assert not site.paused
-    site.later(hours=1)
-    site.ends_with(0)
+    site.ends_unrebooted()
 
 
 @each_kind
@@ -205,11 +209,7 @@ def test_a_revert_of_new_objects_costs_no_reboot(telco):
     site = paused_for_five(telco)
     site.settle()
     site.commit(telco.files())
-    site.run()
-    site.later(hours=1)
-    assert not site.paused
-    site.later(hours=1)
-    site.ends_with(0)
+    site.ends_unrebooted()
 
 
 @each_kind
@@ -316,6 +316,17 @@ def test_a_performance_profile_is_renamed(telco, delay):
     assert (site.paused, site.rounds) == (True, 1)
     # Only HyperShift's hash has the name in it.
     site.ends_with(int(telco is REPLACED))
+
+
+def test_a_kill_in_the_second_half_of_a_rename():
+    site = Site(STANDALONE, STANDALONE.five())
+    site.commit(STANDALONE.five(name="faster"))
+    site.sync()
+    site.settle()
+    with pytest.raises(Killed):
+        site.sync(2)
+    site.settle()
+    site.ends_unrebooted()
 
 
 def kubelet_config():
