@@ -63,5 +63,12 @@ def test_built_in_schemas_have_the_fields_and_defaults_of_the_crds():
             theirs = essentials(version["schema"]["openAPIV3Schema"]["properties"]["spec"])
             if kind.fields:
                 theirs["properties"] = {name: theirs["properties"][name] for name in kind.fields}
-            found[kind.name] = list(differences(kind.schema, theirs, kind.name))
-    assert found == {name: [] for name in KINDS if name != "ConfigMap"}
+            found[kind.name] = sorted(differences(kind.schema, theirs, kind.name))
+    intended = {
+        "MachineConfigPool": [
+            "MachineConfigPool.configuration",
+            "MachineConfigPool.paused",
+        ],  # never from Git
+        "Node": ["Node.cgroupMode: enum"],  # older releases than these CRDs' also take v1
+    }
+    assert found == {name: intended.get(name, []) for name in KINDS if name != "ConfigMap"}

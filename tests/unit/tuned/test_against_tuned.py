@@ -3,6 +3,7 @@
 import re
 from random import Random
 
+from gitsync.tuned.host import UNKNOWN_HOST
 from gitsync.tuned.ini import parse_profile
 from gitsync.tuned.meaning import profile_order, profile_view
 from gitsync.tuned.merge import resolve
@@ -30,7 +31,7 @@ def test_the_table_knows_every_stock_profile_and_plugin():
     assert {"realtime", "openshift-node"} <= set(texts) <= set(STOCK)
     assert {"sysctl"} <= oracle.plugin_names() <= PLUGINS
     for name, text in texts.items():
-        real, facts = custom_layer(name, text), STOCK[name]
+        real, facts = custom_layer(name, text, UNKNOWN_HOST), STOCK[name]
         keys = [(u.name, key) for u in real.units if u.type == "bootloader" for key in u.options]
         assert facts.cmdline_keys == tuple(pair for pair in keys if pair[1].startswith("cmdline")), name
         for unit in (unit for unit in real.units if unit.type == "bootloader"):
