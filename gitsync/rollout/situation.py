@@ -1,6 +1,7 @@
 """All that the guards know of one cluster. It is worked out once for each round of a pass."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
@@ -54,7 +55,15 @@ class Situation:
         rollouts = pauses.with_pauses((*self.record.watches, *surprises, *assumed), self.paused, self.state)
         current = (progress.with_limits(rollout, self.waves, self.state) for rollout in rollouts)
         kept = progress.kept_for(self.waves, has_changes=bool(self.draft.edits))
-        return progress.judge(current, self.state, self.control, kept)
+        judged = progress.judge(current, self.state, self.control, kept)
+        # A re-tune does not answer for a pool that a later write has set rolling: that may be the fix.
+        rolls = {each.rollout.pool: each.rollout.written for each in judged if each.rollout.effect.disruptive}
+        return [
+            replace(each, to_blame=False)
+            if each.rollout.written < rolls.get(each.rollout.pool, each.rollout.written)
+            else each
+            for each in judged
+        ]
 
     def wave_of(self, judged: Judged) -> int:
         return progress.wave_of(judged.rollout, self.waves, self.state)

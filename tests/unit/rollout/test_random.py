@@ -49,3 +49,10 @@ def test_the_checker_notices_a_missing_guard(monkeypatch, guard, complaint):
     with pytest.raises(AssertionError, match=complaint):
         for seed in range(AT_A_TIME):
             Wandering(seed).wander()
+
+
+def test_an_old_retune_does_not_have_the_fix_of_its_pool_rolled_back():
+    history = Wandering(1135)
+    history.wander()
+    history.converge()
+    assert history.checker.reached["a fix"]
