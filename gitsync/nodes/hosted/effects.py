@@ -1,4 +1,4 @@
-"""What a change of tuning or config does to the nodes of a NodePool: compare, and HyperShift's hash."""
+"""What a change of tuning or config does to the nodes of a NodePool, by its config and HyperShift's hash."""
 
 from collections.abc import Iterator, Sized
 from dataclasses import replace
@@ -136,10 +136,8 @@ class HostedStep:
         if not self._tunes:
             return
         found = [] if after.content.nodes else list(self._reloads)
-        if outside := beyond_known_rules(before.tuned.tuning, after.tuned.tuning):
-            found.append(
-                Difference(self._rolls if outside[0] else Effect.RETUNE, outside[1], "that is not known")
-            )
+        if outside := beyond_known_rules(before.tuned.tuning, after.tuned.tuning, self._rolls):
+            found.append(outside._replace(doubt="that is not known"))
         if before.arguments is not after.arguments or before.profile or after.profile:
             generated = compare(before.generated_config, after.generated_config, self.policy)
             found += [each._replace(effect=self._rolls) for each in generated] or self._hash_moves()

@@ -1,4 +1,4 @@
-"""What a step from one state of a standalone cluster to the next does to its nodes: compare."""
+"""What a step from one state of a standalone cluster to the next does to its nodes."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,14 +10,14 @@ from gitsync.model.plan import Effect, Impact
 from gitsync.model.words import listed
 from gitsync.nodes import latency
 from gitsync.nodes.machine.compare import Difference, changed_parts, compare, renders_anew
-from gitsync.nodes.machine.config import ConfigPart, PoolConfig, pool_config
-from gitsync.nodes.machine.controllers import GENERATED_NAME
+from gitsync.nodes.machine.config import PoolConfig, pool_config
 from gitsync.nodes.machine.policy import DisruptionPolicy
 from gitsync.nodes.prediction import LATER, Prediction, summed
 from gitsync.nodes.releases import LAYERING_ALWAYS_REBOOTS, Release, across
 from gitsync.nodes.standalone.kata import by_daemon_set
 from gitsync.nodes.standalone.model import KINDS, TUNING_KINDS, StandaloneModel, advanced, model_of
 from gitsync.nodes.standalone.pools import beyond_the_model
+from gitsync.nodes.standalone.rounds import disrupts, reboots_twice, writer_of
 from gitsync.nodes.state import Transition
 from gitsync.nodes.topology import ANY_POOL, KATA_POOL, custom, node_choice, topologies
 from gitsync.nodes.tuning.causes import Owners, beyond_known_rules
@@ -28,12 +28,6 @@ from gitsync.tuned.stock import PERFORMANCE_PREFIX
 POLICY = Ref("MachineConfiguration", "", "cluster")
 _EACH_WRITE = "the operator may render each write on its own"
 _NEW_POOL = "the operators generate a new pool's kubelet settings and TuneD arguments only once it exists"
-
-
-def _writer(part: ConfigPart) -> str:
-    if GENERATED_NAME.fullmatch(part.name):
-        return "controllers"
-    return next((name for name in ("50-nto-", "50-performance-") if part.name.startswith(name)), "gitsync")
 
 
 class StandaloneStep:
@@ -132,9 +126,8 @@ class StandaloneStep:
                 note = "its kernel arguments are written only after that, and reboot the pool again"
                 row = replace(row, notes=(*row.notes, note))
             yield row
-        if outside := beyond_known_rules(self.before.tuned.tuning, self.after.tuned.tuning):
-            effect = Effect.REBOOT if outside[0] else Effect.RETUNE
-            yield self._row(ANY_POOL, Difference(effect, outside[1]), self._tuning_edits)
+        if outside := beyond_known_rules(self.before.tuned.tuning, self.after.tuned.tuning, Effect.REBOOT):
+            yield self._row(ANY_POOL, outside, self._tuning_edits)
 
     @cached_property
     def _arguments_by(self) -> dict[Ref, set[Ref]]:
@@ -191,52 +184,42 @@ class StandaloneStep:
             if pool == KATA_POOL and pool not in self.before.topology.pools:
                 causes |= self._movers
             self.links.append(causes)
-            found, rounds = self._differences(before, after, pool)
-            if was == pool and any(each.effect.disruptive for each in found):
-                rounds = max(rounds, self._deliveries(before, after))
+            found, twice = self._differences(before, after, pool)
+            if was == pool and not twice and disrupts(found):
+                twice = reboots_twice(before, after, self.policy, writer_of)
             if was != pool and found:
                 found = [self._move(was, pool, found)]
                 # The pool that a node joins updates it. The Kata operator answers for those that leave, too.
                 pool = was if not pool or (was == KATA_POOL and not custom([pool])) else pool
             for difference in summed(found):
                 row = self._row(pool, difference, causes, nodes)
-                yield self._described(row, rounds) if difference.effect.disruptive else row
+                yield self._described(row, 2 if twice else 1) if difference.effect.disruptive else row
 
-    def _differences(self, before: PoolConfig, after: PoolConfig, pool: str) -> tuple[list[Difference], int]:
-        """With the number of reboots: TuneD's arguments are rendered after all else, and so on their own."""
+    def _differences(self, before: PoolConfig, after: PoolConfig, pool: str) -> tuple[list[Difference], bool]:
+        """What differs for a pool's nodes, and whether they may reboot twice on the way."""
         found = compare(before, after, self.policy)
         if renders_anew(before, after) and self._layered(pool):
             found.append(Difference(Effect.REBOOT, "with on-cluster layering, any change reboots"))
-        if (old := self._replaced_profile(pool)) and not any(each.effect.disruptive for each in found):
+        if (old := self._replaced_profile(pool)) and not disrupts(found):
             doubt = "the result is the same, but its machine config goes before the new one comes"
             found.append(Difference(Effect.REBOOT, f"{old} gives way to another", doubt))
+        # TuneD's arguments are rendered after all else.
         earlier = self.before.arguments
         between = self.after.config_with(pool, (earlier[p] for p in earlier if p in self.after.arguments))
-        states, least = [before, between, after], 2 if self._rendered_apart(before, between) else 1
-        least = 2 if old else least
+        states = [before, between, after]
+        twice = bool(old) or reboots_twice(before, between, self.policy, lambda part: part.source, self.edits)
         if pool != KATA_POOL and pool not in self.before.topology.pools:
             # What operators generate for a pool comes only once it exists, and so after its first config.
             first = (part for part in between.parts if part.manifest or part in before.parts)
             states.insert(1, pool_config(first, self.release))
         elif between.parts in (before.parts, after.parts):
-            return found, least
+            return found, twice
         legs = [leg for pair in pairwise(states) if (leg := compare(*pair, self.policy))]
-        rounds = sum(any(each.effect.disruptive for each in leg) for leg in legs)
-        if rounds and not any(each.effect.disruptive for each in found):
+        reboots = sum(map(disrupts, legs))
+        if reboots and not disrupts(found):
             doubt = "the result is the same, but the operators do not render it in one go"
             found.append(Difference(Effect.REBOOT, legs[0][0].reason, doubt))
-        return found, max(least, rounds)
-
-    def _deliveries(self, before: PoolConfig, after: PoolConfig) -> int:
-        """How many of those who write a pool's MachineConfigs reboot it, each in its own time."""
-        writers = {_writer(part) for part in changed_parts(before, after)}
-        count = 0
-        for writer in writers if len(writers) > 1 else ():
-            others = (part for part in before.parts if _writer(part) != writer)
-            own = (part for part in after.parts if _writer(part) == writer)
-            found = compare(before, pool_config((*others, *own), self.release), self.policy)
-            count += any(each.effect.disruptive for each in found)
-        return count
+        return found, twice or reboots > 1
 
     def _replaced_profile(self, pool: str) -> Ref | None:
         """The pool's PerformanceProfile, if one of another name takes its place."""
@@ -245,25 +228,6 @@ class StandaloneStep:
             for model in (self.before, self.after)
         )
         return min(old - new, default=None) if new - old else None
-
-    def _rendered_apart(self, before: PoolConfig, after: PoolConfig) -> bool:
-        """Whether the state between two writes reboots nodes, and the rest reboots them again.
-
-        Writes come seconds apart and a reboot takes minutes, so more writes do not make more rounds.
-        """
-        sources = list(
-            dict.fromkeys(p.source for p in changed_parts(before, after) if p.source in self.edits)
-        )
-        for source in sources if sources[1:] else ():
-            parts = (
-                *(p for p in before.parts if p.source != source),
-                *(p for p in after.parts if p.source == source),
-            )
-            between = pool_config({part.name: part for part in parts}.values(), self.release)
-            legs = (compare(before, between, self.policy), compare(between, after, self.policy))
-            if all(any(each.effect.disruptive for each in leg) for leg in legs):
-                return True
-        return False
 
     def _move(self, was: str, pool: str, found: list[Difference]) -> Difference:
         worst = summed(found)[0]
@@ -274,8 +238,10 @@ class StandaloneStep:
         )
 
     def _described(self, row: Impact, rounds: int) -> Impact:
-        why = LATER if row.pool.name in (KATA_POOL, *self.before.topology.pools) else _NEW_POOL
-        why = _EACH_WRITE if why is LATER and self._tuning_edits.isdisjoint(row.causes) else why
+        if row.pool.name not in (KATA_POOL, *self.before.topology.pools):
+            why = _NEW_POOL
+        else:
+            why = _EACH_WRITE if self._tuning_edits.isdisjoint(row.causes) else LATER
         row = replace(row, rounds=rounds, rounds_reason=why if rounds > 1 else "")
         if any(ref.kind == "KataConfig" for ref in row.causes) and by_daemon_set(self.before.state):
             note = "DaemonSet mode: the operator waits for someone else to reboot the nodes"

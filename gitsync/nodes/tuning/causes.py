@@ -4,9 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gitsync.model.objects import Ref
+from gitsync.model.plan import Effect
 from gitsync.model.words import listed
+from gitsync.nodes.machine.compare import Difference
 from gitsync.nodes.tuning.groups import NodeGroup
 from gitsync.nodes.tuning.rules import Tuning
+from gitsync.tuned.stock import PERFORMANCE_PREFIX
 
 
 class Owners(NamedTuple):
@@ -41,10 +44,10 @@ class Owners(NamedTuple):
                 yield self.of_profile(name)
 
 
-def beyond_known_rules(before: Tuning, after: Tuning) -> tuple[bool, str] | None:
-    """An edited profile that no rule here leads to may be used by a Tuned that is not here.
+def beyond_known_rules(before: Tuning, after: Tuning, rolls: Effect) -> Difference | None:
+    """What edited profiles that no known rule leads to would do, were a Tuned outside Git to use them.
 
-    Gives whether its kernel arguments change, and the reason.
+    `rolls` is the effect of new kernel arguments.
     """
     if not (before.open or after.open):
         return None
@@ -52,10 +55,10 @@ def beyond_known_rules(before: Tuning, after: Tuning) -> tuple[bool, str] | None
         name for side in (before, after) for rule in side.rules for name in side.resolved(rule.profile).links
     }
     edited = [name for name, text in before.profiles.items() if after.profiles.get(name, text) != text]
-    if not (
-        names := sorted(n for n in set(edited) - reached if not n.startswith("openshift-node-performance-"))
-    ):
+    names = sorted(name for name in edited if not (name in reached or name.startswith(PERFORMANCE_PREFIX)))
+    if not names:
         return None
-    rolls = any(before.resolved(name).basis != after.resolved(name).basis for name in names)
-    what = " kernel arguments" if rolls else ""
-    return rolls, f"profile {listed(names)} changes{what}, if a Tuned outside Git uses it"
+    boots = any(before.resolved(name).basis != after.resolved(name).basis for name in names)
+    what = " kernel arguments" if boots else ""
+    reason = f"profile {listed(names)} changes{what}, if a Tuned outside Git uses it"
+    return Difference(rolls if boots else Effect.RETUNE, reason)

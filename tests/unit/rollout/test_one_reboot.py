@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -11,6 +12,7 @@ from gitsync.model.objects import annotations
 from gitsync.model.plan import Result, Verb
 from gitsync.sandbox import fleet
 from gitsync.sandbox.admin import identify
+from gitsync.sandbox.simulator import pools as machine_pools
 from gitsync.sync import control
 from tests.support import manifests as m
 from tests.support.memory_fleet import Killed
@@ -121,8 +123,23 @@ def test_five_objects_take_one_reboot_when_added_edited_and_removed(telco, delay
         site.ends_with(count)
 
 
+@pytest.fixture
+def slow_reboots(monkeypatch):
+    """As on a real cluster, a node's update outlasts the operators' work on the whole change."""
+    finish, steps = machine_pools.Pools._finish, Counter()
+
+    def slowly(self, view, node, *rest):
+        if machine_pools.progress(node)[2] == "Working":
+            steps[identify(node)] += 1
+            view.active = True
+        if steps[identify(node)] % 8 == 0:
+            finish(self, view, node, *rest)
+
+    monkeypatch.setattr(machine_pools.Pools, "_finish", slowly)
+
+
 @each_pool
-def test_without_it_the_plan_counts_the_rounds(telco, delay):
+def test_without_it_the_plan_counts_the_rounds(telco, delay, slow_reboots):
     site = Site(telco, delay=delay, oneReboot=False)
     edited = telco.five(reserved=4, cmdline="nosmt audit=0", text="off")
     for files in (telco.five(), edited, telco.files()):
@@ -134,6 +151,7 @@ def test_without_it_the_plan_counts_the_rounds(telco, delay):
         assert any(row.pausing_helps and row.rounds_reason for row in site.plan.impact)
         assert site.run() is Result.SYNCED
         assert 1 <= min(site.reboots) <= max(site.reboots) <= rounds
+        assert telco.hosted or max(site.reboots) == rounds == 2
 
 
 @each_kind
