@@ -1,5 +1,6 @@
 """The worker latency profile, which sets how soon a silent node counts as lost."""
 
+from gitsync.model.durations import go_seconds
 from gitsync.model.objects import Object, Ref, conditions, dig
 from gitsync.nodes.state import ClusterState
 
@@ -14,7 +15,6 @@ _SETTINGS = (
 )
 # From openshift/api, config/v1/types_node.go.
 VALUES = {DEFAULT: ("10s", "40s", "300s"), MEDIUM: ("20s", "2m", "60s"), LOW: ("1m", "5m", "60s")}
-_FREQUENCIES = {MEDIUM: 20.0, LOW: 60.0}
 
 
 def profile(config: Object | None) -> str:
@@ -23,7 +23,7 @@ def profile(config: Object | None) -> str:
 
 def status_frequency(config: Object | None) -> float:
     """How often the kubelet reports, in seconds."""
-    return _FREQUENCIES.get(profile(config), 10.0)
+    return go_seconds(VALUES.get(profile(config), VALUES[DEFAULT])[0]) or 0.0
 
 
 def is_jump(old: Object | None, new: Object | None) -> bool:

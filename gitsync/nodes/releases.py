@@ -12,7 +12,7 @@ from gitsync.model.objects import Object, dig, mappings
 
 T = TypeVar("T")
 # A release is its minor version. NEWER stands for everything after the last supported one.
-OLDEST, NEWEST, NEWER = 14, 21, 22
+OLDEST, NEWER = 14, 22
 ALL = tuple(range(OLDEST, NEWER + 1))
 
 

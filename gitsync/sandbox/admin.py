@@ -21,6 +21,8 @@ _PATIENCE_SECONDS = 180
 
 
 class AdminResource(NamedTuple):
+    """Where the server keeps one kind."""
+
     api_version: str
     kind: str
     plural: str
@@ -40,6 +42,19 @@ def identify(obj: Object) -> tuple[str, str, str]:
     return kind_of(obj), obj["metadata"].get("namespace", ""), obj["metadata"].get("name", "")
 
 
+def kubeconfig(name: str, cluster: Object, user: str, token: str) -> str:
+    """The text of a kubeconfig with one cluster and one context, both called `name`."""
+    config = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": name,
+        "clusters": [{"name": name, "cluster": cluster}],
+        "users": [{"name": user, "user": {"token": token}}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": user}}],
+    }
+    return json.dumps(config, indent=2)
+
+
 def await_answer(ask: Callable[[], object], what: str) -> None:
     """Ask until the answer is true. A refusal counts as "not yet"."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -56,7 +71,10 @@ def await_answer(ask: Callable[[], object], what: str) -> None:
 
 
 class Admin:
-    """Every failure is a `ClusterError` with the HTTP status. `namespace` is "" for a cluster-scoped kind."""
+    """A client for the sandbox. `namespace` is "" for a cluster-scoped kind.
+
+    Every failure is a `ClusterError` with the HTTP status.
+    """
 
     def __init__(self, url: str, ca_file: Path, token: str) -> None:
         self._url, self._ca_file, self._token = url, ca_file, token
@@ -73,16 +91,7 @@ class Admin:
         """A kubeconfig for this server that names no file, as one in a Secret has to."""
         authority = base64.b64encode(self._ca_file.read_bytes()).decode()
         cluster = {"server": self._url, "certificate-authority-data": authority}
-        return json.dumps(
-            {
-                "apiVersion": "v1",
-                "kind": "Config",
-                "current-context": "admin",
-                "clusters": [{"name": "cluster", "cluster": cluster}],
-                "users": [{"name": "admin", "user": {"token": token}}],
-                "contexts": [{"name": "admin", "context": {"cluster": "cluster", "user": "admin"}}],
-            }
-        )
+        return kubeconfig("admin", cluster, "admin", token)
 
     def request(
         self,

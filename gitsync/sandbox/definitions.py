@@ -1,6 +1,6 @@
 """Install the CRDs in the sandbox, and know when it really serves them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from gitsync.model.errors import ClusterError, InputError
@@ -42,20 +42,13 @@ def install(admin: Admin, replacements: Path | None) -> None:
 
 def await_served(admin: Admin) -> None:
     """`Established` comes too early: handlers, discovery and OpenAPI each learn of a CRD later."""
-    resources = [
-        (
-            AdminResource(
-                f"{spec['group']}/{version['name']}", spec["names"]["kind"], spec["names"]["plural"]
-            ),
-            spec,
-        )
-        for spec in (crd["spec"] for crd in admin.request("GET", _CRDS.path())["items"])
-        for version in spec["versions"]
-        if version["storage"]
-    ]
-    for resource, spec in resources:
+    resources = []
+    for spec in (crd["spec"] for crd in admin.request("GET", _CRDS.path())["items"]):
+        [version] = (each["name"] for each in spec["versions"] if each["storage"])
+        resource = AdminResource(f"{spec['group']}/{version}", spec["names"]["kind"], spec["names"]["plural"])
         _await_handlers(admin, resource, "default" if spec["scope"] == "Namespaced" else "")
-    _await_catalogues(admin, [resource for resource, _ in resources])
+        resources.append(resource)
+    _await_catalogues(admin, resources)
 
 
 def _await_handlers(admin: Admin, resource: AdminResource, namespace: str) -> None:
@@ -78,7 +71,7 @@ def _await_handlers(admin: Admin, resource: AdminResource, namespace: str) -> No
     await_answer(answers, f"{resource.plural} to be served")
 
 
-def _await_catalogues(admin: Admin, resources: Iterable[AdminResource]) -> None:
+def _await_catalogues(admin: Admin, resources: Sequence[AdminResource]) -> None:
     kinds = {resource.kind for resource in resources}
     groups = {f"apis/{resource.api_version}" for resource in resources}
     await_answer(lambda: kinds <= set(admin.discover()), "discovery to list the CRDs")

@@ -16,7 +16,7 @@ from typing import Self
 from gitsync.model.objects import Object
 from gitsync.sandbox import audit as audit_log
 from gitsync.sandbox import definitions, fleet
-from gitsync.sandbox.admin import USER, Admin, await_answer
+from gitsync.sandbox.admin import USER, Admin, await_answer, kubeconfig
 from gitsync.sandbox.programs import Progress, SandboxError, find
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ _AUDIT_FLAGS = (
 
 
 class Server:
-    """Use it as a context manager. `crds` is a folder of CRDs that take the place of the stand-ins."""
+    """The sandbox's API server, as a context manager. The CRDs in the folder `crds` replace stand-ins."""
 
     def __init__(
         self,
@@ -134,16 +134,8 @@ class Server:
     def write_kubeconfig(self, path: Path, *, token: str = "", url: str = "") -> Path:
         """A kubeconfig for this server: the tester's, unless another token or address is given."""
         cluster = {"server": url or self.url, "certificate-authority": str(self.ca_file)}
-        config = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": "sandbox",
-            "clusters": [{"name": "sandbox", "cluster": cluster}],
-            "users": [{"name": TESTER, "user": {"token": token or self.token}}],
-            "contexts": [{"name": "sandbox", "context": {"cluster": "sandbox", "user": TESTER}}],
-        }
         path.touch(mode=0o600)
-        path.write_text(json.dumps(config, indent=2))
+        path.write_text(kubeconfig("sandbox", cluster, TESTER, token or self.token))
         return path
 
     def _write_credentials(self) -> None:

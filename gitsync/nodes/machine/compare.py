@@ -1,6 +1,6 @@
 """What differs between two configs of a pool, and what its nodes do about it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gitsync.model.objects import Ref, differing, dig
@@ -49,6 +49,11 @@ def _doubt_of(parts: Iterable[ConfigPart]) -> str:
     return next(iter(by_source.values()), "") if all(by_source.values()) else ""
 
 
+def _generator(parts: Sequence[ConfigPart]) -> str:
+    """The start of a reason: the object behind the last of these parts, if that part is generated."""
+    return f"{parts[-1].source} " if parts and parts[-1].manifest is None else ""
+
+
 def _argument_difference(before: PoolConfig, after: PoolConfig) -> Iterator[Difference]:
     old, new = before.arguments, after.arguments
     if old == new and [p.basis for p in before.parts if p.basis] == [p.basis for p in after.parts if p.basis]:
@@ -95,7 +100,7 @@ def _entry_differences(
             doubt = _doubt_about(olds.get(key), news.get(key)) or _doubt_of(parts)
             if reboots and policy.unknown and not doubt:
                 doubt = f"unless a disruption policy covers it ({policy.unknown})"
-            who = f"{parts[-1].source} " if parts and parts[-1].manifest is None else ""
+            who = _generator(parts)
             drains = not reboots and not actions.isdisjoint(("Drain", "Special"))
             names = found.setdefault((Effect.REBOOT if reboots else Effect.RETUNE, who, doubt, drains), [])
             names.append(_named(key, olds.get(key), news.get(key)))
@@ -122,8 +127,7 @@ def compare(before: PoolConfig, after: PoolConfig, policy: DisruptionPolicy) -> 
     found = list(_argument_difference(before, after))
     for key in differing(before.system, after.system):
         parts = [part for part in changed_parts(before, after) if key in part.system]
-        who = f"{parts[-1].source} " if parts and parts[-1].manifest is None else ""
-        found.append(Difference(Effect.REBOOT, f"{who}changes {key}", _doubt_of(parts)))
+        found.append(Difference(Effect.REBOOT, f"{_generator(parts)}changes {key}", _doubt_of(parts)))
     if list(before.units) != list(after.units) and before.units == after.units and policy.minds_unit_order():
         found.append(Difference(Effect.REBOOT, "changes the order of units"))
     return [*found, *_entry_differences(before, after, policy), *_user_difference(before, after, policy)]

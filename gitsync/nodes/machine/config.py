@@ -1,7 +1,7 @@
 """One MachineConfig as the model holds it, and the merged config of a pool."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
@@ -44,6 +44,11 @@ class ConfigPart:
     def order(self) -> list[list[str]]:
         """That of the sections which the operator compares as lists."""
         return [list(self.ignition.get(name, ())) for name in ("units", *ignition.FIXED)]
+
+    def with_files(self, content: Unknown) -> "ConfigPart":
+        """This part, with the same paths but none of their content known."""
+        files = generated_ignition(dict.fromkeys(self.ignition["files"], content))["files"]
+        return replace(self, ignition={**self.ignition, "files": files})
 
     def same_as(self, other: "ConfigPart | None") -> bool:
         names = ("name", "labels", "arguments", "basis", "system", "ignition", "order")

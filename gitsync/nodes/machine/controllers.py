@@ -13,13 +13,7 @@ from gitsync.model.durations import go_seconds
 from gitsync.model.objects import Object, Ref, annotations, dig, mapping, mappings, same
 from gitsync.nodes import latency
 from gitsync.nodes.machine.config import ConfigPart, Unknown, generated_ignition
-from gitsync.nodes.machine.kubelet import (
-    FREQUENCY,
-    KUBELET_CONF,
-    SIZING,
-    base_settings,
-    kubelet_files,
-)
+from gitsync.nodes.machine.kubelet import FREQUENCY, KUBELET_CONF, SIZING, base_settings, kubelet_files
 from gitsync.nodes.machine.runtime import runtime_files
 from gitsync.nodes.releases import Release
 from gitsync.nodes.topology import CONFIG_ROLE, Topology, custom
@@ -75,18 +69,20 @@ class Controllers:
         if not self.blind:
             return
         # Whether a custom pool has a 98- config of its own depends on when the controller last started.
-        inherited = [part for part in self.parts.values() if part.labels[CONFIG_ROLE] == "worker"]
-        winner = max(
-            (p for p in inherited if KUBELET_CONF in p.ignition["files"]), key=lambda p: p.name, default=None
+        inherited = (
+            part
+            for part in self.parts.values()
+            if part.labels[CONFIG_ROLE] == "worker" and KUBELET_CONF in part.ignition["files"]
         )
-        for pool in custom(self.topology.taking({CONFIG_ROLE: "worker"})) if winner else ():
-            assert winner
-            if winner.ignition == generated_ignition({KUBELET_CONF: base_settings(self.frequency(pool))}):
-                continue
-            tag = repr(sorted(mapping(winner.ignition["files"][KUBELET_CONF], "contents", "source").items()))
-            frequency = Unknown("unless the pool's own kubelet config outranks it", tag)
-            files = generated_ignition({KUBELET_CONF: base_settings(frequency)})
-            yield ConfigPart(f"98-{pool}-generated-kubelet", {CONFIG_ROLE: pool}, winner.source, (), files)
+        if (winner := max(inherited, key=lambda part: part.name, default=None)) is None:
+            return
+        for pool in custom(self.topology.taking({CONFIG_ROLE: "worker"})):
+            if winner.ignition != _base_ignition(self.frequency(pool)):
+                settings = mapping(winner.ignition["files"][KUBELET_CONF], "contents", "source")
+                tag = repr(sorted(settings.items()))
+                files = _base_ignition(Unknown("unless the pool's own kubelet config outranks it", tag))
+                name = f"98-{pool}-generated-kubelet"
+                yield ConfigPart(name, {CONFIG_ROLE: pool}, winner.source, (), files)
 
     def frequency(self, pool: str) -> float:
         return latency.status_frequency(self.node_config if pool == "worker" else None)
@@ -94,7 +90,7 @@ class Controllers:
     def write_bases(
         self, pool: str, arguments: tuple[str, ...], prefixes: tuple[str, ...] = ("97", "98")
     ) -> None:
-        files = generated_ignition({KUBELET_CONF: base_settings(self.frequency(pool))})
+        files = _base_ignition(self.frequency(pool))
         for prefix in prefixes:
             name, own = f"{prefix}-{pool}-generated-kubelet", arguments if prefix == "97" else ()
             old = self.parts.get(name)
@@ -114,13 +110,10 @@ class Controllers:
     def leave(self, name: str, generated: PoolSettings) -> None:
         """A pool that a PerformanceProfile's KubeletConfig stops selecting may lose its settings."""
         part = self.parts[name]
-        if part.manifest is None and part.labels[CONFIG_ROLE] not in self.topology.labelled(
-            generated.selector
-        ):
+        selected = self.topology.labelled(generated.selector)
+        if part.manifest is None and part.labels[CONFIG_ROLE] not in selected:
             unknown = Unknown("if the pool loses the KubeletConfig that no longer selects it")
-            self.parts[name] = replace(
-                part, ignition=generated_ignition(dict.fromkeys(part.ignition["files"], unknown))
-            )
+            self.parts[name] = part.with_files(unknown)
 
     def sync(self, ref: Ref, present: Mapping[Ref, PoolSettings], *, only_missing: bool) -> None:
         """`present` are the objects in the cluster at that moment, which decide a new one's suffix."""
@@ -141,6 +134,10 @@ class Controllers:
             left_behind = old and old.manifest is not None and self.owners.get(name) == ref
             doubt = f"unless {name} was left with the same settings" if left_behind else ""
             self.write(ref, pool, name, self.frequency(pool), doubt)
+
+
+def _base_ignition(frequency: float | Unknown) -> Object:
+    return generated_ignition({KUBELET_CONF: base_settings(frequency)})
 
 
 def cgroup_mode(node_config: Object | None) -> str:
@@ -217,18 +214,16 @@ def advanced(
     node_source: Ref,
     settings: Mapping[Ref, PoolSettings],
 ) -> Controllers:
-    """New objects are written before old ones are pruned."""
-    after = Controllers(
-        topology,
-        before.release,
-        node_config,
-        node_source,
-        settings,
-        dict(before.parts),
-        dict(before.owners),
-        dict(before.suffixes),
-        before.blind,
-        before.refused,
+    """What the controllers have written after an edit. New objects are written before old ones are pruned."""
+    after = replace(
+        before,
+        topology=topology,
+        node_config=node_config,
+        node_source=node_source,
+        settings=settings,
+        parts=dict(before.parts),
+        owners=dict(before.owners),
+        suffixes=dict(before.suffixes),
     )
     touched = not same(mapping(before.node_config, "spec"), mapping(node_config, "spec"))
     for pool in topology.pools if touched else ():
@@ -238,11 +233,8 @@ def advanced(
             after.write_bases(pool, old.arguments if old and kept else _cgroup_arguments(pool, node_config))
     present = {**before.settings, **settings}
     for ref, new in settings.items():
-        old_settings = before.settings.get(ref)
-        edited = old_settings is None or (old_settings.spec, old_settings.selector) != (
-            new.spec,
-            new.selector,
-        )
+        was = before.settings.get(ref)
+        edited = was is None or (was.spec, was.selector) != (new.spec, new.selector)
         if ref in before.refused and not edited:
             continue
         after.refused -= {ref}

@@ -77,6 +77,8 @@ def parsed(config: Object) -> Object:
     sections = {**mapping(config, "storage"), **mapping(config, "passwd")}
     files, units = _by("path", sections.get("files")), dig(config, "systemd", "units")
     units = [unit for unit in units if isinstance(unit, dict)] if isinstance(units, list) else []
+    if version.startswith("2."):
+        units = _units_of_version_2(units)
     for file in files.values():
         # An entry without a compression also takes away that of an earlier one.
         file["contents"] = {"compression": "", **mapping(file, "contents")}
@@ -90,7 +92,7 @@ def parsed(config: Object) -> Object:
                 **{k: v for k, v in unit.items() if k != "enable"},
                 "dropins": _by("name", unit.get("dropins")),
             }
-            for name, unit in _by("name", _units_of_version_2(units) if version[0] == "2" else units).items()
+            for name, unit in _by("name", units).items()
         },
         "users": _by("name", sections.get("users")),
         "kernelArguments": mapping(config, "kernelArguments") if version >= "3.3" else {},

@@ -49,11 +49,8 @@ def _boot_time_pages(hugepages: Object) -> Iterator[str]:
 
 
 def main_keys(spec: Object, release: Release) -> Keys:
-    cpu, extra, (fast, high_power, per_pod) = (
-        mapping(spec, "cpu"),
-        spec.get("additionalKernelArgs"),
-        _hints(spec),
-    )
+    cpu, extra = mapping(spec, "cpu"), spec.get("additionalKernelArgs")
+    fast, high_power, per_pod = _hints(spec)
     domain = "domain," if cpu.get("balanceIsolated") is False else ""
     isolation = f"+isolcpus={domain}managed_irq,${{isolated_cores}}"
     pages = " ".join(_boot_time_pages(mapping(spec, "hugepages")))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from gitsync.model.objects import Object, Ref, annotations, dig, labels, mapping
 from gitsync.model.selectors import selects
-from gitsync.nodes.machine.config import ConfigPart, Unknown, generated_ignition
+from gitsync.nodes.machine.config import ConfigPart, Unknown
 from gitsync.nodes.machine.controllers import PoolSettings
 from gitsync.nodes.performance import machine
 from gitsync.nodes.performance.tuned import generated_tuned
@@ -112,9 +112,7 @@ def _left_behind(asked: Components, exists: bool) -> Components:
     if not (exists and asked.part and asked.kubelet):
         return replace(asked, part=None, kubelet=None)
     unknown = Unknown(f"if {asked.source} was edited while {asked.stalled or asked.waiting}")
-    ignition = generated_ignition(dict.fromkeys(asked.part.ignition["files"], unknown))
-    part = replace(asked.part, ignition={**asked.part.ignition, "files": ignition["files"]})
-    return replace(asked, part=part, kubelet=replace(asked.kubelet, spec=unknown))
+    return replace(asked, part=asked.part.with_files(unknown), kubelet=replace(asked.kubelet, spec=unknown))
 
 
 def observed_tuned(asked: Components, live: Object | None, *, rendered: bool) -> Components:

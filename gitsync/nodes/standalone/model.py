@@ -44,6 +44,8 @@ _NO_POOL = Readiness("it has no pool")
 
 @dataclass(frozen=True)
 class StandaloneModel:
+    """One state of a cluster, with all that its operators have generated in it."""
+
     state: ClusterState
     release: Release
     topology: Topology

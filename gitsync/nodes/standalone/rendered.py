@@ -1,7 +1,5 @@
 """Whether a pool's rendered config has caught up with the MachineConfigs that it selects."""
 
-from collections import Counter
-
 from gitsync.model.objects import Object, Ref, dig, fingerprint, mappings
 from gitsync.model.words import listed
 from gitsync.nodes.machine.config import PoolConfig, pool_config, stated_part
@@ -20,7 +18,7 @@ def _summary(config: PoolConfig) -> Object:
     files = {path: dig(file, "contents", "source") for path, file in config.files.items()}
     units = {name: unit.get("contents") or None for name, unit in config.units.items()}
     return {
-        "arguments": sorted(Counter(" ".join(config.arguments).split())),
+        "arguments": sorted(set(" ".join(config.arguments).split())),
         "content": fingerprint([files, units, config.system.get("kernelType")]),
     }
 

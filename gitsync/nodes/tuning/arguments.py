@@ -195,13 +195,15 @@ def observed(
 
 
 class NextArguments(NamedTuple):
+    """What the generated MachineConfig holds after an edit."""
+
     arguments: TunedArguments | None
     readiness: Readiness
     postponed: bool = False  # other arguments follow once a deferred change is applied
 
 
 def advanced(
-    current: TunedArguments | None, before: Target | None, after: Target, nodes: Sequence[Retuning]
+    current: TunedArguments | None, before: Target, after: Target, nodes: Sequence[Retuning]
 ) -> NextArguments:
     makes = tuple(current.by_make) if current and current.stored is not None and current.by_make else MAKES
     reloads = [each.reload for each in nodes if each.reload]
@@ -210,7 +212,7 @@ def advanced(
     if reloads and not applied:
         readiness = Readiness("its nodes defer the change")
         return NextArguments(current, readiness, _written(current, after, report, "") is not current)
-    if before and (still := [each for each in nodes if not each.reload or each.reload.deferred]):
+    if still := [each for each in nodes if not each.reload or each.reload.deferred]:
         if not applied and not reported(before, makes).readiness.blocked:
             return NextArguments(current, report.readiness)
         if not report.readiness.blocked:

@@ -81,14 +81,14 @@ def watched(tuning: Tuning, profile: str, host: Host) -> dict[str, bool]:
 
 
 class _Edit(NamedTuple):
-    """The operand goes by the includes that it had before. `known` adds the profiles that are new."""
+    """The Tuneds before and after. The operand follows the includes of `known`: the old and added texts."""
 
     before: Tuning
     after: Tuning
     known: Tuning
 
     def watched(self, profile: str, host: Host) -> dict[str, bool]:
-        """Those that are edited."""
+        """The watched profiles that are edited."""
         return {
             name: sure
             for name, sure in watched(self.known, profile, host).items()

@@ -56,6 +56,8 @@ def terms(match: Any) -> tuple[Term, ...]:
 
 @dataclass(frozen=True)
 class Rule:
+    """One entry of a Tuned's spec.recommend."""
+
     priority: int
     tuned: str
     index: int

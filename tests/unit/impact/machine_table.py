@@ -5,7 +5,8 @@ from tests.unit.impact.scenario import (
     CUSTOM_POOL,
     MASTERS,
     NODE_ROLE,
-    RT,
+    REBOOT,
+    RETUNE,
     WORKERS,
     ZONE,
     ZONE_A,
@@ -13,10 +14,13 @@ from tests.unit.impact.scenario import (
     args,
     custom_pool,
     deferred,
+    file,
     for_pool,
     ignition,
     in_zone,
+    karg,
     kubelet,
+    library,
     machine_pool,
     maybe,
     node,
@@ -32,16 +36,7 @@ from tests.unit.impact.scenario import (
 )
 from tests.unit.impact.scenario import Scenario as S
 
-RETUNE, REBOOT = [retune("worker-rt", RT)], [reboot("worker-rt", RT)]
 ALL_WORKERS = [reboot("worker", WORKERS), *REBOOT]
-
-
-def file(text, name="50-app", role="worker-rt", path="/etc/app.conf"):
-    return machine_config(name, role, files={path: text})
-
-
-def karg(name, *arguments, role="worker-rt"):
-    return machine_config(name, role, kernelArguments=list(arguments))
 
 
 def unit(text):
@@ -87,6 +82,13 @@ MACHINE_CONFIG = [
         [sourced("data:,1", mode=384)],
         REBOOT,
         live=(file(2, "90-later"),),
+    ),
+    S(
+        "an empty Ignition version",
+        [],
+        [ignition("a", ignition={"version": ""})],
+        [],
+        errors=("bad-ignition",),
     ),
     S("an empty one", [], [machine_config("a", "worker-rt")], []),
     S("a rename", [file(1)], [file(1, "60-new")], []),
@@ -415,16 +417,11 @@ LATENCY = [
 ]
 
 
-def without_rules(text):
-    whole = tuned("parent", text)
-    return [whole | {"spec": {"profile": whole["spec"]["profile"]}}]
-
-
 UNKNOWNS = [
     S(
         "offline: arguments in a profile that only a Tuned outside Git can use",
-        without_rules(args("a")),
-        without_rules(args("b")),
+        [library("parent", args("a"))],
+        [library("parent", args("b"))],
         [maybe(reboot("*"))],
         offline=True,
     ),

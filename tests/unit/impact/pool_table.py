@@ -1,9 +1,9 @@
 """Edits of MachineConfigPools. The rules are those of machine-config-operator's GetPoolsForNode."""
 
-from tests.support.manifests import ROLE, machine_config, manifest
+from tests.support.manifests import ROLE
 from tests.unit.impact.scenario import (
-    MCO,
     NODE_ROLE,
+    REBOOT,
     RT,
     WORKERS,
     ZONE,
@@ -11,19 +11,18 @@ from tests.unit.impact.scenario import (
     Scenario,
     args,
     custom_pool,
+    karg,
+    kubelet,
     machine_pool,
     maybe,
     node,
     performance,
     reboot,
     retune,
+    roles,
     rt,
     sysctl,
 )
-
-
-def roles(*names):
-    return {"matchExpressions": [{"key": ROLE, "operator": "In", "values": list(names)}]}
 
 
 def zoned(zone="a", name="edge", labels=None, **spec):
@@ -38,22 +37,14 @@ def rt_pool(labels=None, **spec):
     return machine_pool("worker-rt", **({"labels": labels} if labels else {}), spec=spec)
 
 
-def argument(role):
-    return machine_config(f"60-{role}", kernelArguments=["nosmt"]) | {
-        "metadata": {"name": f"60-{role}", "labels": {ROLE: role}}
-    }
-
-
-def kubelet(**selected):
-    spec = {"machineConfigPoolSelector": {"matchLabels": selected}, "kubeletConfig": {"maxPods": 300}}
-    return manifest(MCO, "KubeletConfig", "pods", spec=spec)
-
-
 def hosts(*names):
     return {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": list(names)}]}
 
 
-EDGE, FOR_RT = argument("edge"), argument("worker-rt")
+EDGE, FOR_RT = karg("60-edge", "nosmt", role="edge"), karg("60-worker-rt", "nosmt")
+EDGE_KUBELET, RT_KUBELET, BIG_KUBELET = (
+    kubelet({"matchLabels": labels}) for labels in ({ROLE: "edge"}, {ROLE: "worker-rt"}, {"big": "yes"})
+)
 NEW = [
     Scenario("trap: one that adds nothing reboots nobody", [], [zoned()], []),
     Scenario(
@@ -67,14 +58,14 @@ NEW = [
     Scenario("without nodes", [], [zoned("z"), EDGE], []),
     Scenario(
         "for a KubeletConfig that waits",
-        [kubelet(**{ROLE: "edge"})],
-        [zoned(), kubelet(**{ROLE: "edge"})],
+        [EDGE_KUBELET],
+        [zoned(), EDGE_KUBELET],
         [reboot("edge", ZONE_A)],
     ),
     Scenario(
         "trap: its KubeletConfig comes after its first config",
         [],
-        [zoned(), EDGE, kubelet(**{ROLE: "edge"})],
+        [zoned(), EDGE, EDGE_KUBELET],
         [reboot("edge", ZONE_A)],
         says=("only once it exists",),
     ),
@@ -145,13 +136,13 @@ SELECTORS = [
         "more configs",
         [EDGE],
         [EDGE, rt_pool(machineConfigSelector=roles("worker", "worker-rt", "edge"))],
-        [reboot("worker-rt", RT)],
+        REBOOT,
     ),
     Scenario(
         "fewer configs",
         [FOR_RT],
         [FOR_RT, rt_pool(machineConfigSelector=roles("worker"))],
-        [reboot("worker-rt", RT)],
+        REBOOT,
     ),
     Scenario(
         "a role without configs", [], [rt_pool(machineConfigSelector=roles("worker", "worker-rt", "x"))], []
@@ -186,7 +177,7 @@ SELECTORS = [
         offline=True,
     ),
 ]
-TUNING = [FOR_RT, rt(args("quiet")), kubelet(**{ROLE: "worker-rt"})]
+TUNING = [FOR_RT, rt(args("quiet")), RT_KUBELET]
 OTHER_FIELDS = [
     Scenario("maxUnavailable", TUNING, [*TUNING, rt_pool(maxUnavailable=2)], []),
     Scenario(
@@ -199,7 +190,7 @@ OTHER_FIELDS = [
         "maxUnavailable with a reboot",
         [],
         [FOR_RT, rt_pool(maxUnavailable=2)],
-        [reboot("worker-rt", RT)],
+        REBOOT,
         says=("2 at a time",),
     ),
     Scenario("maxUnavailable in words", [], [rt_pool(maxUnavailable="2")], [], errors=("bad-field",)),
@@ -209,22 +200,22 @@ OTHER_FIELDS = [
     Scenario("a label that nothing selects", TUNING, [*TUNING, rt_pool({"team": "a"})], []),
     Scenario(
         "a label that a KubeletConfig waits for",
-        [kubelet(big="yes")],
-        [kubelet(big="yes"), rt_pool({"big": "yes"})],
-        [reboot("worker-rt", RT)],
+        [BIG_KUBELET],
+        [BIG_KUBELET, rt_pool({"big": "yes"})],
+        REBOOT,
     ),
     Scenario(
         "trap: a KubeletConfig that has a pool does not notice another",
-        [kubelet(big="yes")],
-        [kubelet(big="yes"), rt_pool({"big": "yes"})],
+        [BIG_KUBELET],
+        [BIG_KUBELET, rt_pool({"big": "yes"})],
         [],
         live=(machine_pool("master", labels={"big": "yes"}),),
         warns=("pool-labels-lag",),
     ),
     Scenario(
         "trap: settings stay when the label goes",
-        [kubelet(big="yes"), rt_pool({"big": "yes"})],
-        [kubelet(big="yes"), rt_pool({"big": "no"})],
+        [BIG_KUBELET, rt_pool({"big": "yes"})],
+        [BIG_KUBELET, rt_pool({"big": "no"})],
         [],
         warns=("pool-labels-lag",),
     ),

@@ -57,6 +57,9 @@ def _hit(effect):
 deferred, retune, reboot, replace = map(_hit, ("deferred", "retune", "reboot", "replace"))
 
 
+RETUNE, REBOOT = [retune("worker-rt", RT)], [reboot("worker-rt", RT)]
+
+
 def maybe(hit):
     return hit._replace(certain=False)
 
@@ -105,11 +108,15 @@ def machine_pool(name, **parts):
     return manifest(MCO, "MachineConfigPool", name, **parts)
 
 
+def roles(*names):
+    return {"matchExpressions": [{"key": ROLE, "operator": "In", "values": list(names)}]}
+
+
 def custom_pool(name, *nodes):
     """A pool like worker-rt, and its label on these nodes."""
     like = next(obj for obj in fleet.objects() if obj["metadata"]["name"] == "worker-rt")
-    roles = {"matchExpressions": [{"key": ROLE, "operator": "In", "values": ["worker", name]}]}
-    spec = {"machineConfigSelector": roles, "nodeSelector": {"matchLabels": {NODE_ROLE + name: ""}}}
+    selector = {"matchLabels": {NODE_ROLE + name: ""}}
+    spec = {"machineConfigSelector": roles("worker", name), "nodeSelector": selector}
     status = like["status"] | {"machineCount": len(nodes)}
     return (
         machine_pool(name, labels={ROLE: name}, spec=spec, status=status),
@@ -144,6 +151,14 @@ def kubelet(selector, pods=300, **metadata):
 def runtime(selector, level="warn"):
     spec = {"machineConfigPoolSelector": selector, "containerRuntimeConfig": {"logLevel": level}}
     return manifest(MCO, "ContainerRuntimeConfig", "logs", spec=spec)
+
+
+def file(text, name="50-app", role="worker-rt", path="/etc/app.conf"):
+    return machine_config(name, role, files={path: text})
+
+
+def karg(name, *arguments, role="worker-rt"):
+    return machine_config(name, role, kernelArguments=list(arguments))
 
 
 def ignition(name, role="worker-rt", **config):

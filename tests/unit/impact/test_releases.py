@@ -42,10 +42,6 @@ def effects(draft):
     return {r.pool.short: ("" if r.certain else "may ") + r.effect for r in draft.assessment.impact}
 
 
-def file(path, text="a", name="50-a", role="worker-rt"):
-    return m.machine_config(name, role, files={path: text})
-
-
 def layered():
     spec = {"machineConfigPool": {"name": "worker-rt"}}
     return m.manifest(s.MCO, "MachineOSConfig", "worker-rt", spec=spec)
@@ -76,7 +72,7 @@ RT_KUBELET = s.kubelet({"matchLabels": {m.ROLE: "worker-rt"}})
 ENFORCED = planning.patched(
     RT_KUBELET, {"spec": {"kubeletConfig": {"systemReservedCgroup": "/system.slice"}}}
 )
-OWN_FILE = file("/etc/a", "own", "10-own")
+OWN_FILE = s.file("own", "10-own", path="/etc/a")
 # The edit, the first release with the second answer, both answers, and what else is in the cluster.
 CHANGES = {
     "a PerformanceProfile switches to cgroup v1": ([], [s.performance()], 16, ALL_REBOOT, RT_REBOOTS),
@@ -87,10 +83,10 @@ CHANGES = {
     "nohz_full leaves that key": (*patch("cmdline_realtime_nohzfull"), 22, RT_REBOOTS, RT_RETUNES),
     "huge pages need a default size": (numa_pages(1), numa_pages(2), 21, RT_REBOOTS, {}),
     "the order of units": (units("a", "b"), units("b", "a"), 17, RT_REBOOTS, {}),
-    "nmstate": ([], [file("/etc/nmstate/openshift/a.yml")], 16, RT_REBOOTS, {}),
+    "nmstate": ([], [s.file("a", path="/etc/nmstate/openshift/a.yml")], 16, RT_REBOOTS, {}),
     "registries.d": (
         [],
-        [file("/etc/containers/registries.d/a.yaml")],
+        [s.file("a", path="/etc/containers/registries.d/a.yaml")],
         16,
         RT_REBOOTS,
         RT_RETUNES,
@@ -104,7 +100,7 @@ CHANGES = {
     ),
     "role worker merges first": (
         [OWN_FILE],
-        [OWN_FILE, file("/etc/a", role="worker")],
+        [OWN_FILE, s.file("a", path="/etc/a", role="worker")],
         15,
         {"worker": "reboot", **RT_REBOOTS},
         {"worker": "reboot"},
@@ -132,7 +128,7 @@ def test_a_profile_may_leave_the_cgroup_version_alone():
     assert effects(plan(running(15), [], [profile])) == RT_REBOOTS
 
 
-NMSTATE = [file("/etc/nmstate/openshift/a.yml")]
+NMSTATE = [s.file("a", path="/etc/nmstate/openshift/a.yml")]
 
 
 def test_an_unknown_release_gives_the_worst_as_may_until_it_is_stated():
@@ -141,7 +137,7 @@ def test_an_unknown_release_gives_the_worst_as_may_until_it_is_stated():
     assert (effects(draft), draft.findings) == ({"worker-rt": "may reboot"}, ())
     assert "state clusters[].openshift" in draft.assessment.impact[0].notes[-1]
     assert [effects(plan(live, [], NMSTATE, stated)) for stated in ("4.15", "4.16")] == [RT_REBOOTS, {}]
-    assert effects(plan(live, [], [file("/etc/a")])) == RT_REBOOTS
+    assert effects(plan(live, [], [s.file("a", path="/etc/a")])) == RT_REBOOTS
 
 
 def test_the_cluster_outranks_what_is_stated_and_runs_two_releases_in_an_upgrade():
@@ -156,7 +152,7 @@ def test_the_fields_of_the_crd_narrow_an_unknown_release():
 
 
 def test_without_the_right_to_read_nodes_a_pool_may_reboot_and_has_no_count():
-    draft = plan(running(18, denied=["CoreNode"]), [], [file("/etc/a")])
+    draft = plan(running(18, denied=["CoreNode"]), [], [s.file("a", path="/etc/a")])
     assert (effects(draft), draft.failed) == ({"worker-rt": "may reboot"}, False)
     assert draft.assessment.impact[0].count is None
 

@@ -6,6 +6,8 @@ from tests.unit.impact.scenario import (
     CUSTOM_POOL,
     MASTERS,
     NODE_ROLE,
+    REBOOT,
+    RETUNE,
     RT,
     WORKERS,
     ZONE,
@@ -27,7 +29,6 @@ from tests.unit.impact.scenario import (
 )
 from tests.unit.impact.scenario import Scenario as S
 
-RETUNE, REBOOT = [retune("worker-rt", RT)], [reboot("worker-rt", RT)]
 NOT_MASTERS = [retune("worker", WORKERS), *RETUNE]
 IS_RT = [{"label": f"{NODE_ROLE}worker-rt"}]
 BOOT = "[main]\ninclude=openshift-node\n[bootloader]\n"
