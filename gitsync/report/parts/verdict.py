@@ -65,13 +65,19 @@ def summary(report: Report) -> list[str]:
     if nothing_planned(report):
         return [*lines, "nothing was planned"]
     if report.command == "rollback":
-        changes = counted(sum(len(plan.changes) for plan in report.plans), "change")
-        ordered = "nothing was ordered" if report.dry_run or errors else "ordered; the next pass writes it"
-        return [*lines, f"rollback of {changes}: {ordered}"]
+        return [*lines, _rollback(report)]
     released = counts.pop("released")
     objects = ", ".join(f"{count} {word}" for word, count in counts.items())
     objects += f", {released} released" if released else ""
     return [*lines, "; ".join(filter(None, [objects, *_missing(report), unjudged]))]
+
+
+def _rollback(report: Report) -> str:
+    """A cluster that cannot be read has an error and no plan. It stops the order in no other."""
+    planned = {None, *(plan.cluster for plan in report.plans)}
+    refused, _ = tally(finding for finding in report.findings if finding.cluster in planned)
+    ordered = "nothing was ordered" if report.dry_run or refused else "ordered; the next pass writes it"
+    return f"rollback of {counted(sum(len(plan.changes) for plan in report.plans), 'change')}: {ordered}"
 
 
 def _missing(report: Report) -> list[str]:

@@ -4,7 +4,7 @@ import os
 import pty
 import signal
 
-from tests.cluster.rollout.staging import operators, start, tune
+from tests.cluster.rollout.staging import configure, operators, start, tune
 
 
 def test_a_rollout_is_watched_reported_and_rolled_back(project, cluster):
@@ -36,3 +36,19 @@ def test_a_rollout_is_watched_reported_and_rolled_back(project, cluster):
     undo = project.run("rollback", "--repo", project.root, "--to", project.git("rev-parse", "HEAD~"))
     assert undo.out.endswith("rollback of 1 change: ordered; the next pass writes it\n")
     assert "Rollback   clusters/db held at commit" in project.run("status").out
+
+
+def test_a_rollback_says_that_it_was_ordered_although_another_cluster_is_down(project):
+    start(project, "db")
+    good = project.git("rev-parse", "HEAD")
+    tune(project, ratio=20)
+    project.sync()
+    configure(project, [{"name": "default"}, {"name": "down", "context": "gone"}])
+    project.commit()
+
+    undo = project.run("rollback", "--repo", project.root, "--to", good)
+    assert "clusters/db held at commit" in project.run("status", "--cluster", "default").out
+    assert (undo.code, undo.out.splitlines()[-1]) == (
+        2,
+        "rollback of 1 change: ordered; the next pass writes it",
+    )

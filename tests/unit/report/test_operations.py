@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gitsync.model.findings import Finding, Severity
 from gitsync.model.plan import Plan, PlannedWrite, Report, Result, Step, Verb
 from gitsync.report import markdown, text
 from tests.unit.report.samples import KATA, REPLACE, TUNING, WEB, WORKER, diff_of
@@ -37,3 +38,6 @@ def test_a_rollback_ends_with_whether_it_was_ordered():
         "\nweb is held\n\nrollback of 1 change: ordered; the next pass writes it\n"
     )
     assert text.render(replace(report, dry_run=True)).endswith("rollback of 1 change: nothing was ordered\n")
+    for cluster in (None, report.plans[0].cluster):
+        refusal = Finding(Severity.ERROR, "bad-rollback", "it is broken", cluster=cluster)
+        assert text.render(replace(report, findings=(refusal,))).endswith("nothing was ordered\n")
