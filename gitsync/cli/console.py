@@ -8,8 +8,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from importlib import import_module
 
 from gitsync.model.plan import Report
+from gitsync.model.words import printable
 from gitsync.runtime.secrets import redact, redacted, without_known
 
 FINE, CHANGES, ERROR, NOT_DONE = 0, 1, 2, 3
@@ -40,14 +42,10 @@ def colour() -> bool:
 
 
 def show_report(report: Report, output: str) -> None:
-    from gitsync.report import github, json_report, markdown, text
-
-    if output == "text":
-        show(text.render(report, width=width(), colour=colour()))
-    elif output == "markdown":
-        show(markdown.render(report))
-    else:
-        show(json_report.render(report) if output == "json" else github.render(report))
+    """Imports only the renderer that it needs, which keeps the start short."""
+    renderer = import_module(f"gitsync.report.{'json_report' if output == 'json' else output}")
+    terminal = {"width": width(), "colour": colour()} if output == "text" else {}
+    show(renderer.render(report, **terminal))
 
 
 class _Format(logging.Formatter):
@@ -67,10 +65,8 @@ class _Format(logging.Formatter):
                 **redacted(getattr(record, "fields", {})),
             }
             return json.dumps(fields | ({"trace": trace} if trace else {}))
-        shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in message)
-        return (
-            (f"{level}: " if record.levelno > logging.INFO else "") + shown + (f"\n{trace}" if trace else "")
-        )
+        lead = f"{level}: " if record.levelno > logging.INFO else ""
+        return lead + printable(message) + (f"\n{trace}" if trace else "")
 
 
 @contextmanager

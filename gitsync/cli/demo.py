@@ -20,6 +20,7 @@ from gitsync.model.errors import GitsyncError, Stopped
 from gitsync.report.parts.layout import Line, Tone, page, wrap
 from gitsync.sandbox.admin import Admin
 from gitsync.sandbox.server import Server
+from gitsync.source.git.command import no_git
 
 _USERS_OWN = re.compile(r"GITSYNC_.*|GIT_(?!EXEC_PATH|PYTHON_).*|KUBE.*|XDG_.*|.*_(?i:proxy)")
 _COLOUR = re.compile(r"\x1b\[\d+m")
@@ -38,7 +39,7 @@ class _Capture(io.StringIO):
 
 @dataclass(frozen=True)
 class Tour:
-    """Its methods work in the current folder, which `touring_on` makes the repository."""
+    """The steps that a demo is made of. They work in the current folder: see `touring_on`."""
 
     admin: Admin
     stop: threading.Event
@@ -108,9 +109,7 @@ class Tour:
         try:
             subprocess.run(command, capture_output=True, text=True, check=True, start_new_session=True)
         except FileNotFoundError:
-            raise GitsyncError(
-                "there is no git program on PATH", "install git 2.31 or later", rule="missing-program"
-            ) from None
+            raise no_git() from None
         except subprocess.CalledProcessError as error:
             raise _astray(f"`git {arguments[0]}` failed: {error.stderr.strip()}") from None
 

@@ -102,10 +102,11 @@ CHECKS = (
     Flag("strict", "treat warnings as errors"),
     Flag("allow-empty", "accept a source without objects, which prunes everything"),
 )
+SNAPSHOT = Flag("snapshot", "use a saved cluster in place of a live one", "FILE", Path)
 COMPARING = (
     Flag("base", "show what changed since the merge base with REF", "REF"),
     Flag("live", "with --base: read the cluster for the impact"),
-    Flag("snapshot", "use a saved cluster in place of a live one", "FILE", Path),
+    SNAPSHOT,
 )
 RENDERED = (
     Flag("before", "what another tool rendered from the base: a folder or a file", "PATH"),

@@ -89,7 +89,7 @@ COMMANDS = {
         Command(
             "review",
             "post `diff --base` on a pull request, as one comment and a status",
-            "preview.review",
+            "review.review",
             (
                 _REPORT,
                 Flag("pr", "number of the pull request (default: from CI)", "N", int),
@@ -105,7 +105,7 @@ COMMANDS = {
         Command(
             "status",
             "show the last pass and each pool's progress",
-            "control.status",
+            "status.status",
             (
                 _DATA,
                 Flag("watch", "follow the rollouts until nothing moves by itself, or until Ctrl-C"),
@@ -119,9 +119,7 @@ COMMANDS = {
                 flags.DETAILED,
             ),
         ),
-        Command(
-            "history", "show recent passes that changed something or failed", "control.history", (_DATA,)
-        ),
+        Command("history", "show recent passes that changed something or failed", "status.history", (_DATA,)),
         Command(
             "report",
             "show a rollout's receipt: promised against observed, who approved, how long it took",
@@ -178,7 +176,7 @@ COMMANDS = {
             "as `status` shows it",
         ),
         Command(
-            "snapshot", "print what planning needs of the cluster, for `diff --snapshot`", "preview.snapshot"
+            "snapshot", "print what planning needs of the cluster, for `diff --snapshot`", "snapshot.snapshot"
         ),
         Command(
             "explain",
@@ -188,7 +186,7 @@ COMMANDS = {
                 _DATA,
                 Flag("key", "show one setting for every pool instead, such as vm.dirty_ratio", "KEY"),
                 Flag("after", "as it would be once the repository is synced"),
-                flags.COMPARING[2],
+                flags.SNAPSHOT,
             ),
             "[NODE_OR_POOL]",
             "a node, hosted or not, a MachineConfigPool, or a NodePool as [NAMESPACE/]NAME",

@@ -34,6 +34,8 @@ class Clock:
 
 
 class Loop:
+    """Starts a pass at each interval, and sooner on a trigger or when a wait ends. Failures slow it."""
+
     def __init__(
         self,
         one_pass: Callable[[], Report],

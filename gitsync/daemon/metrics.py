@@ -15,6 +15,8 @@ _BUCKETS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600)
 
 
 class Metrics:
+    """The series that /metrics serves."""
+
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         self._lock = threading.Lock()  # a scrape never sees half a pass

@@ -1,6 +1,7 @@
 """JSON over HTTP to one origin, within a deadline. The token goes nowhere else."""
 
 import json
+import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
@@ -10,10 +11,10 @@ import requests
 import urllib3
 
 from gitsync.forge.context import Context
-from gitsync.forge.trust import trust_for
-from gitsync.model.errors import ForgeError
+from gitsync.model.errors import ForgeError, InputError
 from gitsync.model.objects import Object, dig
 from gitsync.model.version import VERSION
+from gitsync.runtime import tls
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.http import new_session
 from gitsync.runtime.secrets import keep_secret, redact
@@ -54,7 +55,7 @@ class Api:
             "Accept": "application/json",
             "User-Agent": f"gitsync/{VERSION}",
         }
-        self._trust = trust_for(context)
+        self._trust = _trust_for(context)
         self._limited = 0
 
     def retrying(self, work: Callable[[], T]) -> T:
@@ -182,6 +183,18 @@ class Api:
             return float(reset) - time.time()
         self._limited += 1
         return float(_RATE_PAUSE * 2 ** (self._limited - 1))
+
+
+def _trust_for(context: Context) -> ssl.SSLContext:
+    """The system's certificate authorities, and that of --forge-ca-file."""
+    trust = tls.trusting(None)
+    try:
+        if context.ca_file:
+            trust.load_verify_locations(context.ca_file)
+    except OSError as error:
+        cause = f"cannot read certificates from {context.ca_file}: {error.strerror}"
+        raise InputError(cause, "pass a PEM file as --forge-ca-file", rule="forge-settings") from None
+    return trust
 
 
 def _origin(url: str) -> tuple[str, str | None, int]:

@@ -30,6 +30,8 @@ def connect(context: Context, deadline: Deadline) -> "Forge":
 
 
 class Forge(ABC):
+    """Posts comments and commit statuses to one repository."""
+
     _body_limit: int
     _edit_method: str
     _superseded: str  # the forge's nearest state to "cancelled"
@@ -160,9 +162,8 @@ class _Gitea(_GitHub):
     _rights = "the scopes write:issue, write:repository and read:user"
 
     def _bot(self, refusal: ForgeRefusal) -> str:
-        if (
-            "scope" in refusal.cause
-        ):  # a person's token: guessing its account would add a comment on every run
+        # A person's token: guessing its account would add a comment on every run.
+        if "scope" in refusal.cause:
             raise refusal
         return "gitea-actions"
 
@@ -184,9 +185,8 @@ class _Gitea(_GitHub):
         try:
             return super()._listed()
         except ForgeRefusal as refusal:
-            if (
-                refusal.status == 500
-            ):  # also its answer for a missing pull request, which this turns into a 404
+            # Gitea also answers 500 for a missing pull request. Asking for that one gives a 404.
+            if refusal.status == 500:
                 self._api.send("GET", f"{self._repository}/pulls/{self._context.pr}")
             raise
 

@@ -55,7 +55,6 @@ _PROTOCOLS = {
     "gitea": _Protocol("x-gitea-event", ("push",), "x-gitea-signature"),
     "bitbucket": _Protocol("x-event-key", ("repo:push", "repo:refs_changed"), "x-hub-signature", "sha256="),
 }
-FORGES = tuple(_PROTOCOLS)
 
 
 def read_delivery(

@@ -16,6 +16,13 @@ def listed(names: Iterable[object], most: int = 4) -> str:
     return f"{', '.join(shown[: most - 1])} and {len(shown) - most + 1} more"
 
 
+def printable(text: str) -> str:
+    """The text on one line, with whatever a terminal would obey or hide spelled as an escape."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
 def token_diff(old: Iterable[str], new: Iterable[str]) -> str:
     """As in "+hugepages=50 -quiet"."""
     before, after = list(old), list(new)

@@ -7,6 +7,7 @@ share no way to escape. So whatever could start a mention, a link or a tag is br
 import re
 
 from gitsync.model.notice import Event, Notification
+from gitsync.model.words import printable
 from gitsync.runtime.secrets import redact
 
 _HEADLINES = {
@@ -52,6 +53,5 @@ def commands(notification: Notification) -> list[str]:
 
 
 def _inert(text: str, gap: str = _ZERO_WIDTH_SPACE) -> str:
-    visible = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in redact(text))
-    broken = _ACTIVE.sub(lambda found: found[0] + gap, visible)
+    broken = _ACTIVE.sub(lambda found: found[0] + gap, printable(redact(text)))
     return broken.replace("<", "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}")

@@ -15,9 +15,8 @@ from gitsync.model.explanation import (
 )
 from gitsync.model.objects import Object, Ref
 from gitsync.model.words import counted, listed
-from gitsync.report.json_report import document
-from gitsync.report.parts.changes import place
-from gitsync.report.parts.layout import Line, Tone, column_for, page, row, titled, wrap
+from gitsync.report.json_report import document, ref_data
+from gitsync.report.parts.layout import Line, Tone, column_for, page, place, row, titled, wrap
 from gitsync.runtime.credentials import secret_name
 from gitsync.runtime.secrets import MASK
 
@@ -146,7 +145,7 @@ def as_text(found: Explanation | KeySurvey, *, width: int, colour: bool) -> str:
 
 
 def _ref(ref: Ref | None) -> Object | None:
-    return {**_named(ref)._asdict(), "namespace": ref.namespace or None} if ref else None
+    return ref_data(_named(ref)) if ref else None
 
 
 def _source(source: Source) -> Object:

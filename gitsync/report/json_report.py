@@ -7,6 +7,7 @@ from gitsync.model.estimate import Estimate
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, Ref
 from gitsync.model.plan import Change, FieldChange, Impact, Plan, PlannedWrite, Progress, Report, Result, Step
+from gitsync.model.status import Status
 from gitsync.report.parts.clusters import unplanned
 from gitsync.report.parts.estimates import by_wave, overrun
 from gitsync.report.parts.schedule import wave_order
@@ -58,10 +59,14 @@ def finding_data(finding: Finding) -> Object:
         "line": finding.line,
         "message": finding.message,
         "cluster": finding.cluster,
-        "object": _ref(finding.ref) if finding.ref else None,
+        "object": ref_data(finding.ref) if finding.ref else None,
         "cause": finding.cause,
         "fix": finding.fix or None,
     }
+
+
+def cluster_data(status: Status) -> Object:
+    return {"name": status.cluster, "problem": status.problem and finding_data(status.problem)}
 
 
 def progress_data(progress: Progress) -> Object:
@@ -82,7 +87,7 @@ def progress_data(progress: Progress) -> Object:
     }
 
 
-def _ref(ref: Ref) -> Object:
+def ref_data(ref: Ref) -> Object:
     return {"kind": ref.kind, "namespace": ref.namespace or None, "name": ref.name}
 
 
@@ -96,7 +101,7 @@ def _changes(plan: Plan) -> list[Object]:
 def _change(change: Change) -> Object:
     return {
         "action": change.action,
-        **_ref(change.ref),
+        **ref_data(change.ref),
         "file": change.file,
         "line": change.line,
         "cosmetic": change.cosmetic,
@@ -140,7 +145,7 @@ def _operation(cluster: str, operation: PlannedWrite) -> Object:
     return {
         "cluster": cluster,
         "verb": operation.verb,
-        **_ref(operation.ref),
+        **ref_data(operation.ref),
         "note": note,
         "guards": guards,
         "done": operation.done,
@@ -178,7 +183,7 @@ def _step(cluster: str, step: Step) -> Object:
     return {
         "cluster": cluster,
         "wave": step.wave or None,
-        "changes": [_ref(ref) for ref in step.changes],
+        "changes": [ref_data(ref) for ref in step.changes],
         "impact": [_impact(impact) for impact in step.impact],
         "wait": wait
         and {"result": wait.result, "code": wait.code, "reason": wait.reason, "until": timestamp(wait.until)},

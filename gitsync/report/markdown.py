@@ -7,17 +7,17 @@ from itertools import zip_longest
 from gitsync.model.plan import Report
 from gitsync.model.words import counted, listed
 from gitsync.report.parts import progress
-from gitsync.report.parts.changes import ClusterChanges, clusters_of, group_lines, groups, objects_of, place
+from gitsync.report.parts.changes import ClusterChange, clusters_of, group_lines, groups, objects_of
 from gitsync.report.parts.clusters import on, sole_cluster
 from gitsync.report.parts.findings import cause, merged
 from gitsync.report.parts.impact import conclusion, hits, impact_rows
-from gitsync.report.parts.layout import Line, Tone
+from gitsync.report.parts.layout import Line, Tone, place
 from gitsync.report.parts.operations import OTHER_WRITES, operation_rows
 from gitsync.report.parts.schedule import remarks, step_rows
 from gitsync.report.parts.unassessed import TITLE, unassessed_rows
 from gitsync.report.parts.values import line_diff
 from gitsync.report.parts.verdict import outcomes, summary, verdict, writes
-from gitsync.report.quoting import code, fenced, html_code, prose, table_row
+from gitsync.report.quoting import code, fenced, html_code, prose, table_head, table_row
 from gitsync.report.text import CONFIG_CHANGE
 
 _WIDTH = 96  # what a comment's code block shows without scrolling
@@ -92,7 +92,7 @@ def _sections(report: Report) -> list[_Section]:
 
 
 def _table(noun: str, title: str, columns: list[str], rows: list[list[str]]) -> _Section:
-    opening = f"\n#### {title}\n\n{table_row(columns)}{table_row('---' for _ in columns)}"
+    opening = f"\n#### {title}\n\n{table_head(columns)}"
     return _Section(noun, opening, [table_row(cells) for cells in rows])
 
 
@@ -160,7 +160,7 @@ def _progress(report: Report) -> list[list[str]]:
     ]
 
 
-def _diff(group: list[ClusterChanges]) -> str:
+def _diff(group: list[ClusterChange]) -> str:
     change, others = group[0].change, len(objects_of(group)) - 1
     title = f"{change.action} {html_code(str(change.ref))}" + (f" and {others} more" if others else "")
     title += f" on {html_code(listed(clusters))}" if (clusters := clusters_of(group)) else ""

@@ -48,6 +48,10 @@ def table_row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(escaped)} |\n"
 
 
+def table_head(columns: list[str]) -> str:
+    return table_row(columns) + table_row("---" for _ in columns)
+
+
 def fenced(lines: Iterable[str], language: str) -> str:
     body = "".join(f"{line}\n" for line in lines)
     ticks = _ticks(body, 3)

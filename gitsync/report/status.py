@@ -8,7 +8,7 @@ from gitsync.model.objects import Object
 from gitsync.model.record import Pass
 from gitsync.model.status import Status
 from gitsync.report.fleet_status import fleet_sections
-from gitsync.report.json_report import document, finding_data, progress_data, timestamp
+from gitsync.report.json_report import cluster_data, document, progress_data, timestamp
 from gitsync.report.parts.clusters import worth_naming
 from gitsync.report.parts.facts import background, fact_lines, facts_of
 from gitsync.report.parts.findings import finding_lines
@@ -81,11 +81,7 @@ def _pass_lines(entry: Pass, width: int) -> list[Line]:
 
 
 def _json(statuses: Sequence[Status], body: Callable[[Status], Object]) -> str:
-    clusters = [
-        {"name": each.cluster, "problem": each.problem and finding_data(each.problem), **body(each)}
-        for each in statuses
-    ]
-    return document({"clusters": clusters})
+    return document({"clusters": [cluster_data(each) | body(each) for each in statuses]})
 
 
 def _status_data(status: Status) -> Object:

@@ -37,10 +37,10 @@ def watch_lines(statuses: Sequence[Status]) -> list[str]:
 
 
 def _bar(cluster: str, pool: Progress) -> Line:
-    through = pool.phase in (Phase.SOAKING, Phase.DONE)
-    updated = pool.count if through else 0 if pool.phase is Phase.PENDING else pool.updated
+    finished = pool.phase in (Phase.SOAKING, Phase.DONE)
+    updated = pool.count if finished else 0 if pool.phase is Phase.PENDING else pool.updated
     if updated is None or not pool.count:
-        filled, count = _BAR * through, f"?/{'?' if pool.count is None else pool.count}"
+        filled, count = _BAR * finished, f"?/{'?' if pool.count is None else pool.count}"
     else:
         updated = min(updated, pool.count)
         filled, count = _BAR * updated // pool.count, f"{updated}/{pool.count}"

@@ -63,7 +63,7 @@ class Filler:
             return item._replace(value=value)
         locate = item.origin.locate
         origin = Origin(item.origin.file, lambda path, inner: locate(path, None if path in moved else inner))
-        return Item(value, origin)
+        return item._replace(value=value, origin=origin)
 
     def text(self, text: str, remarks: Remarks) -> tuple[str, bool]:
         """YAML text with its values filled in, and whether its lines are where they were.
@@ -73,7 +73,7 @@ class Filler:
         documents = _documents(text)
         values = []
         for document in documents:
-            inner = Remarks(Origin(remarks.origin.file, _below(remarks, document)), remarks.findings)
+            inner = _inside(remarks, document)
             values.append(self._value(document.value, str(dig(document.value, "kind")), (), inner, set()))
         if same(values, [document.value for document in documents]) or self._room < 0:
             return text, True
@@ -160,5 +160,8 @@ def _before_the_value(line: str, found: re.Match[str]) -> bool:
     return "=" not in line[: found.start()] and not line.lstrip().startswith("#")
 
 
-def _below(remarks: Remarks, document: Document) -> Any:
-    return lambda path, inner: remarks.origin.line((), document.locate(path, inner))
+def _inside(remarks: Remarks, document: Document) -> Remarks:
+    """For a document in the text that `remarks` is about."""
+    outer = remarks.origin
+    origin = Origin(outer.file, lambda path, inner: outer.line((), document.locate(path, inner)))
+    return Remarks(origin, remarks.findings)

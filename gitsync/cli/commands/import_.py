@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gitsync.cli import console, wiring
-from gitsync.cli.commands.init import write_all
+from gitsync.cli.new_repository import write_all
 from gitsync.importer import importing
 from gitsync.model.config import CONFIG_FILE
 from gitsync.model.errors import InputError

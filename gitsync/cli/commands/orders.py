@@ -27,8 +27,16 @@ def author(settings: Namespace) -> str:
         return "an unnamed user"
 
 
+def near_pool(typed: str, known: set[str], otherwise: str) -> str:
+    """The fix for a pool's name that is not known. It may be typed without its namespace."""
+    return did_you_mean(typed, {*known, *(name.rpartition("/")[2] for name in known)} - {typed}, otherwise)
+
+
 def give(settings: Namespace, decision_for: ForCluster, done: str) -> tuple[int, bool]:
-    """The exit code, and whether any cluster took the order. One that cannot be reached stops no other."""
+    """Stores an order in each cluster. One that cannot be reached stops no other.
+
+    Returns the exit code, and False only if every cluster answered that the order is not for it.
+    """
     deadline = wiring.deadline(settings)
     with wiring.clusters(settings) as clusters:
 
@@ -67,8 +75,7 @@ def _for_pool(
 
     code, taken = give(settings, decision_for, done)
     if not taken and control.one_pool(settings.pool, known) is None:
-        names = {*known, *(name.rpartition("/")[2] for name in known)} - {settings.pool}
-        fix = did_you_mean(settings.pool, names, f"there are {listed(sorted(known), 10) or 'none'}")
+        fix = near_pool(settings.pool, known, f"there are {listed(sorted(known), 10) or 'none'}")
         raise InputError(f"{settings.pool!r} does not name one pool", fix, rule="unknown-pool")
     return code, taken
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from gitsync.cli import console, wiring
 from gitsync.cli.commands import orders
 from gitsync.model.errors import InputError
-from gitsync.model.findings import did_you_mean, errors
+from gitsync.model.findings import errors
 from gitsync.model.plan import Report
 from gitsync.model.status import Status
 from gitsync.model.words import listed
@@ -59,15 +59,12 @@ def _nothing_to_do(settings: Namespace, statuses: Sequence[Status]) -> InputErro
         cause = problem.cause
     elif settings.pool and not control.one_pool(settings.pool, pools):
         cause = f"{settings.pool!r} does not name one pool with a rollout on record"
-        names = {*pools, *(name.rpartition("/")[2] for name in pools)} - {settings.pool}
-        fix = did_you_mean(settings.pool, names, "`gitsync report` lists them")
+        fix = orders.near_pool(settings.pool, pools, "`gitsync report` lists them")
     elif held:
         cause, fix = rollback_summary(held[0]), "commit a fix, or go further back with --pool and --to"
     elif settings.pool or settings.to:
-        cause, fix = (
-            "that commit would change no pool",
-            "name another with --to; `gitsync history` lists them",
-        )
+        cause = "that commit would change no pool"
+        fix = "name another with --to; `gitsync history` lists them"
     return InputError(f"there is nothing to roll back: {cause}", fix, rule="bad-rollback")
 
 
@@ -81,11 +78,11 @@ def rollback(settings: Namespace) -> int:
     with wiring.clusters(settings) as clusters:
         chosen = clusters.chosen(head.repository.config)
         statuses = concurrently(lambda cluster: control.status_of(clusters, cluster, deadline), chosen)
+        anything_failed = any(seen.needs_person for each in statuses for seen in each.progress)
         planned = []
         for cluster, status in zip(chosen, statuses, strict=True):
             found = rolling_back.targets(statuses, status, settings.pool)
             wanted: Iterable[tuple[str, list[str] | None]] = rolling_back.by_commit(found, settings.to)
-            anything_failed = any(seen.needs_person for each in statuses for seen in each.progress)
             if settings.to and not status.problem and (settings.pool or not anything_failed):
                 wanted = [(settings.to, [settings.pool] if settings.pool else None)]
             # A clone may be ahead or behind, and a hold against other content than the syncs see would lapse.

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from gitsync.cli import console, wiring
+from gitsync.forge.lookup import for_sync
 from gitsync.model.config import DEFAULT_CLUSTER
 from gitsync.model.errors import InputError
 from gitsync.model.findings import errors
@@ -34,12 +35,10 @@ def _syncer(settings: Namespace, clusters: Clusters) -> Syncer:
 def _refresh(syncer: Syncer, settings: Namespace) -> None:
     """Tokens and URLs are read again for each pass, as Kubernetes rotates mounted Secrets in place."""
     syncer.source.settings = wiring.git_settings(settings)
-    if (forge := wiring.forge_settings(settings)).token:
-        from gitsync.forge.context import for_sync
+    if context := for_sync(wiring.forge_settings(settings), syncer.source.settings.public_url):
         from gitsync.sync.commit_status import poster_for
 
-        context = for_sync(forge, syncer.source.settings.public_url)
-        syncer.status_poster = partial(poster_for, context, settings.name) if context else None
+        syncer.status_poster = partial(poster_for, context, settings.name)
     if settings.notify_file:
         syncer.notifier = _notifier(settings.notify_file, syncer.notifier)
 
@@ -57,14 +56,14 @@ def _notifier(path: Path, last: Notifier | None) -> Notifier:
         return Notifier(last.destinations)
 
 
-def _complaints(report: Report) -> list[str]:
+def _error_lines(report: Report) -> list[str]:
     fleet = any(plan.cluster != DEFAULT_CLUSTER for plan in report.plans)
     return [f"cluster {f.cluster}: {f}" if fleet and f.cluster else str(f) for f in errors(report.findings)]
 
 
 def _log(report: Report, level: int) -> None:
     written = sum(len(plan.written) for plan in report.plans)
-    why = next(iter(_complaints(report)), None) or next(
+    why = next(iter(_error_lines(report)), None) or next(
         (plan.message for plan in report.plans if plan.result is report.result), ""
     )
     fields = {"result": report.result, "revision": report.revision, "written": written}
@@ -94,10 +93,8 @@ def _follow(syncer: Syncer, settings: Namespace, report: Report) -> Report:
             return report
         Deadline(stop=settings.stop).sleep(settings.wait_interval.total_seconds(), "waiting for the rollout")
         _refresh(syncer, settings)
-        earlier, report = (
-            {plan.cluster: plan for plan in report.plans},
-            syncer.one_pass(wiring.deadline(settings)),
-        )
+        earlier = {plan.cluster: plan for plan in report.plans}
+        report = syncer.one_pass(wiring.deadline(settings))
         plans = (
             continued(earlier[plan.cluster], plan) if plan.cluster in earlier else plan
             for plan in report.plans
@@ -119,7 +116,7 @@ def sync(settings: Namespace) -> int:
     if settings.log_format == "json":
         _log(report, logging.INFO)
     if report.result is Result.FAILED:
-        wiring.write_termination_log(settings, "\n".join(_complaints(report)))
+        wiring.write_termination_log(settings, "\n".join(_error_lines(report)))
         return console.ERROR
     failed = any(seen.needs_person for plan in report.plans for seen in plan.progress)
     done = report.result is Result.SYNCED and not (settings.wait and failed)
@@ -142,16 +139,17 @@ def run(settings: Namespace) -> int:
         last: list[object] = []
 
         def one_pass() -> Report:
+            nonlocal last
             _refresh(syncer, settings)
             report = syncer.one_pass(wiring.deadline(settings))
-            state = [
+            state: list[object] = [
                 report.revision,
                 report.result,
                 errors(report.findings),
                 [plan.message for plan in report.plans],
             ]
             news = state != last or any(plan.written for plan in report.plans)
-            last[:] = state
+            last = state
             if news and settings.log_format == "text":
                 console.show_report(report, settings.output)
             _log(report, logging.INFO if news else logging.DEBUG)
@@ -161,7 +159,7 @@ def run(settings: Namespace) -> int:
         if settings.listen:
             hook = None
             if settings.webhook_secret_file:
-                hook_secret()
+                hook_secret()  # an unreadable file is refused at the start
                 hook = Hook(settings.forge, hook_secret, syncer.source.following)
             serving.enter_context(serve(settings.listen, loop, metrics, hook, settings.timeout * 2))
         loop.run()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitsync.model.plan import Action, Change, FieldChange, Report
 from gitsync.model.words import counted, listed
 from gitsync.report.parts.clusters import distinct, named_plans, on
-from gitsync.report.parts.layout import Line, Tone, column_for, row, safe, wrap
+from gitsync.report.parts.layout import Line, Tone, column_for, place, row, safe, wrap
 from gitsync.report.parts.values import line_diff, shown, shown_pair
 
 _SIGNS = {Action.ADDED: "+", Action.MODIFIED: "~", Action.REMOVED: "-", Action.RELEASED: "="}
@@ -29,28 +29,28 @@ _MANY_CLUSTERS = 3
 _MOST_VARIANTS = 30
 
 
-class ClusterChanges(NamedTuple):
+class ClusterChange(NamedTuple):
     cluster: str
     change: Change
 
 
-def groups(report: Report) -> list[list[ClusterChanges]]:
+def groups(report: Report) -> list[list[ClusterChange]]:
     """The changes in plan order, those that read the same together."""
-    alike: dict[Hashable, list[ClusterChanges]] = defaultdict(list)
+    alike: dict[Hashable, list[ClusterChange]] = defaultdict(list)
     for cluster, plan in named_plans(report):
         for change in plan.changes:
-            alike[_likeness(change)].append(ClusterChanges(cluster, change))
-    found: list[list[ClusterChanges]] = []
+            alike[_likeness(change)].append(ClusterChange(cluster, change))
+    found: list[list[ClusterChange]] = []
     for members in alike.values():
         # Copies of a tuning often differ only in the names inside. A few are shown apart, many together.
-        by_headings: dict[Hashable, list[ClusterChanges]] = defaultdict(list)
+        by_headings: dict[Hashable, list[ClusterChange]] = defaultdict(list)
         for member in members:
             by_headings[tuple(field.heading for field in _fields(member.change))].append(member)
         found += by_headings.values() if len(by_headings) <= _MOST_HEADINGS else [members]
     return _across_clusters(found)
 
 
-def _across_clusters(found: list[list[ClusterChanges]]) -> list[list[ClusterChanges]]:
+def _across_clusters(found: list[list[ClusterChange]]) -> list[list[ClusterChange]]:
     """Joins the groups in which many clusters change one object, each in its own way."""
     per_file = Counter((cluster, change.file) for group in found for cluster, change in group)
     shared = Counter(file for _, file in per_file)
@@ -64,7 +64,7 @@ def _across_clusters(found: list[list[ClusterChanges]]) -> list[list[ClusterChan
             else change.ref
         )
 
-    kin: dict[Hashable, list[list[ClusterChanges]]] = defaultdict(list)
+    kin: dict[Hashable, list[list[ClusterChange]]] = defaultdict(list)
     for group in found:
         first = group[0].change
         subjects = frozenset(subject(change) for _, change in group)
@@ -94,10 +94,6 @@ def _likeness(change: Change) -> Hashable:
     return change.action, change.ref.kind, change.cosmetic, tuple(_remarks(change)), fields
 
 
-def place(file: str | None, line: int | None) -> str:
-    return f"{file}:{line}" if file and line else file or ""
-
-
 def change_sections(report: Report, width: int) -> list[list[Line]]:
     """One section for each cluster, and one for each set of clusters that share a change."""
     places = (place(change.file, change.line) for plan in report.plans for change in plan.changes)
@@ -113,13 +109,13 @@ def cluster_heading(clusters: Sequence[str], width: int) -> list[Line]:
     return wrap(lead, listed(clusters, _MOST_NAMES), width, Tone.BOLD) if clusters else []
 
 
-def clusters_of(group: list[ClusterChanges]) -> tuple[str, ...]:
+def clusters_of(group: list[ClusterChange]) -> tuple[str, ...]:
     return tuple(distinct(cluster for cluster, _ in group))
 
 
-def objects_of(group: list[ClusterChanges]) -> list[tuple[Change, list[str]]]:
+def objects_of(group: list[ClusterChange]) -> list[tuple[Change, list[str]]]:
     """Each object once, with its clusters unless it is in all of the group's."""
-    alike: dict[Hashable, list[ClusterChanges]] = defaultdict(list)
+    alike: dict[Hashable, list[ClusterChange]] = defaultdict(list)
     for member in group:
         alike[member.change.ref, member.change.file, member.change.line].append(member)
     everywhere = len(clusters_of(group))
@@ -129,7 +125,7 @@ def objects_of(group: list[ClusterChanges]) -> list[tuple[Change, list[str]]]:
     ]
 
 
-def group_lines(group: list[ClusterChanges], width: int, column: int = 0) -> list[Line]:
+def group_lines(group: list[ClusterChange], width: int, column: int = 0) -> list[Line]:
     """The objects, with their files at `column`, and then what changes in each of them."""
     change, objects = group[0].change, objects_of(group)
     lead, mark = f"{_SIGNS[change.action]} ", " (cosmetic)" if change.cosmetic else ""
@@ -140,7 +136,7 @@ def group_lines(group: list[ClusterChanges], width: int, column: int = 0) -> lis
     if rest := [on(each.ref.short, *clusters) for each, clusters in objects[_MOST_HEADS:]]:
         more = f"{counted(len(rest), f'more {change.ref.kind}')}{mark}: {listed(rest, _MOST_NAMES)}"
         lines += wrap(lead, more, width, Tone.BOLD)
-    variants: dict[Hashable, list[ClusterChanges]] = defaultdict(list)
+    variants: dict[Hashable, list[ClusterChange]] = defaultdict(list)
     for member in group:
         variants[_likeness(member.change)].append(member)
     if len(objects) > 1 and len(variants) == 1 and not change.cosmetic:
@@ -150,16 +146,16 @@ def group_lines(group: list[ClusterChanges], width: int, column: int = 0) -> lis
     return lines + (_content(group, width) if len(variants) == 1 else _varied(list(variants.values()), width))
 
 
-def _varied(variants: list[list[ClusterChanges]], width: int) -> list[Line]:
+def _varied(variants: list[list[ClusterChange]], width: int) -> list[Line]:
     """The fields that change alike in every cluster, and then each cluster's own, the most common first."""
     everywhere = set.intersection(*({*map(_wording, each[0].change.fields)} for each in variants))
 
-    def part(members: list[ClusterChanges], *, common: bool) -> list[Line]:
+    def part(members: list[ClusterChange], *, common: bool) -> list[Line]:
         cluster, change = members[0]
         fields = tuple(field for field in change.fields if (_wording(field) in everywhere) == common)
         if not fields:
             return wrap("        ", "nothing else", width, Tone.DIM)
-        lines = _content([ClusterChanges(cluster, replace(change, fields=fields))], width - 2)
+        lines = _content([ClusterChange(cluster, replace(change, fields=fields))], width - 2)
         return [Line(f"  {text}", tone) for text, tone in lines]
 
     lines = []
@@ -191,7 +187,7 @@ def _remarks(change: Change) -> Iterator[str]:
     yield from (f"note: {note}" for note in change.notes)
 
 
-def _content(group: list[ClusterChanges], width: int) -> list[Line]:
+def _content(group: list[ClusterChange], width: int) -> list[Line]:
     change = group[0].change
     fields = _fields(change)
     if not (fields or change.cosmetic or any(_remarks(change))):

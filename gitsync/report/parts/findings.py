@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.plan import Report
-from gitsync.report.parts.changes import place
 from gitsync.report.parts.clusters import on
-from gitsync.report.parts.layout import Line, Tone, wrap
+from gitsync.report.parts.layout import Line, Tone, place, wrap
 
 
 def merged(report: Report) -> dict[Finding, list[str]]:

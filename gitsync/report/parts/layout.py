@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from gitsync.model.words import printable
 from gitsync.runtime.secrets import redact
 
 _NARROWEST = 40
@@ -29,12 +30,12 @@ class Line(NamedTuple):
 
 
 def safe(text: str) -> str:
-    """The text on one line, with whatever a terminal would obey or hide spelled as an escape."""
-    # A secret can no longer be recognised once it is escaped or wrapped.
-    text = redact(text)
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+    """The text as one printable line. Secrets go first: escaped or wrapped, they are not recognised."""
+    return printable(redact(text))
+
+
+def place(file: str | None, line: int | None) -> str:
+    return f"{file}:{line}" if file and line else file or ""
 
 
 def moment(time: datetime) -> str:

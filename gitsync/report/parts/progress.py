@@ -12,10 +12,10 @@ from gitsync.report.parts.layout import Line, Tone, moment, wrap
 
 _URGENCY = [Phase.DEGRADED, Phase.TIMED_OUT, Phase.ROLLING, Phase.PENDING, Phase.SOAKING, Phase.DONE]
 
-Pool = tuple[str, Progress]  # with its cluster's name, or ""
+ClusterProgress = tuple[str, Progress]  # with its cluster's name, or ""
 
 
-def unfinished(report: Report) -> list[Pool]:
+def unfinished(report: Report) -> list[ClusterProgress]:
     """A diff leaves the timeouts out, so that it reads the same whenever it is made."""
     return [
         (cluster, pool if report.result else replace(pool, times_out=None))
@@ -25,7 +25,7 @@ def unfinished(report: Report) -> list[Pool]:
 
 
 def finished(report: Report) -> str:
-    """The pools that are through, in a phrase. They are no news in a diff."""
+    """The pools that have finished, in a phrase. They are no news in a diff."""
     busy = {(cluster, pool.pool) for cluster, pool in unfinished(report)}
     done = [
         (cluster, pool.pool.short) for cluster, pool in _pools(report) if (cluster, pool.pool) not in busy
@@ -33,13 +33,13 @@ def finished(report: Report) -> str:
     return f"finished: {listed_on(sorted(done), 4)}" if done and report.result is not None else ""
 
 
-def _pools(report: Report) -> list[Pool]:
+def _pools(report: Report) -> list[ClusterProgress]:
     return [(cluster, progress) for cluster, plan in named_plans(report) for progress in plan.progress]
 
 
-def urgent_first(found: Iterable[Pool]) -> list[Pool]:
+def urgent_first(found: Iterable[ClusterProgress]) -> list[ClusterProgress]:
     """A pool's re-tune and its reboot are followed apart. Where they say the same, the worse one stays."""
-    alike: dict[object, list[Pool]] = defaultdict(list)
+    alike: dict[object, list[ClusterProgress]] = defaultdict(list)
     for cluster, each in found:
         alike[cluster, each.pool, each.phase, each.detail].append((cluster, each))
     worst = (max(same, key=lambda pool: pool[1].effect.rank) for same in alike.values())
@@ -74,7 +74,7 @@ def detail(progress: Progress) -> str:
     )
 
 
-def pool_lines(found: list[Pool], width: int, most: int | None = None) -> list[Line]:
+def pool_lines(found: list[ClusterProgress], width: int, most: int | None = None) -> list[Line]:
     ordered = urgent_first(found)
     shown = ordered[:most]
     column = max((len(progress.phase) for _, progress in shown), default=0)

@@ -46,7 +46,7 @@ def _at_once(report: Report) -> bool:
 
 
 def step_rows(report: Report) -> list[StepRow]:
-    """One row for the steps of a wave that share a fate. None where everything simply goes at once."""
+    """One row for the steps of a wave that share a fate, and no rows if everything goes at once."""
     if _at_once(report):
         return []
     alike: dict[tuple[str, str, Hashable], list[tuple[str, Step]]] = defaultdict(list)

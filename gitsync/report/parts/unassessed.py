@@ -2,8 +2,7 @@
 
 from gitsync.model.plan import Report
 from gitsync.model.words import counted, listed
-from gitsync.report.parts.changes import place
-from gitsync.report.parts.layout import Line, Tone, wrap
+from gitsync.report.parts.layout import Line, Tone, place, wrap
 
 TITLE = "Not assessed"
 _MOST_ROWS = 30

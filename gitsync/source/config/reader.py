@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Node:
-    """A `value` of None is a key that is absent or empty."""
+    """A value in a settings file, and its place there. `value` is None for an absent or empty key."""
 
     value: Any
     path: Path

@@ -21,7 +21,10 @@ _Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 
 class FolderTree:
-    """Lists only the scope of `within`, without dot-folders, unless a kustomization may need the rest."""
+    """The files below a folder.
+
+    It lists only the scope of `within`, without dot-folders, unless a kustomization may need the rest.
+    """
 
     def __init__(self, root: Path, within: str = ".") -> None:
         self._root = os.fspath(root)
@@ -49,17 +52,17 @@ class FolderTree:
 
     def _walk(self, everything: bool) -> Iterator[Entry]:
         scope = self._scope()
-        modules = re.findall(r"(?m)^\s*path\s*=\s*(.*\S)", self._settings(".gitmodules"))
+        modules = re.findall(r"(?m)^\s*path\s*=\s*(.*\S)", self._git_file(".gitmodules"))
         pending: list[tuple[str, _Ignores]] = [("", ())]
         while pending:
             prefix, ignores = pending.pop()
             with _reading(prefix or "."), os.scandir(f"{self._root}/{prefix}") as scan:
                 items = {item.name: item for item in scan}
-                if prefix and (items.keys() & {".git"} or prefix[:-1] in modules):
+                if prefix and (".git" in items or prefix[:-1] in modules):
                     yield Entry(prefix[:-1], EntryKind.SUBMODULE, 0)
                     continue
                 if ".gitignore" in items:
-                    ignores = ((prefix, _compiled(self._settings(f"{prefix}.gitignore"))), *ignores)
+                    ignores = ((prefix, _compiled(self._git_file(f"{prefix}.gitignore"))), *ignores)
                 for name, item in items.items():
                     path, is_folder = prefix + name, item.is_dir(follow_symlinks=False)
                     asked_for = is_under(self._within, path)
@@ -85,7 +88,7 @@ class FolderTree:
             scope = posixpath.dirname(scope)
         return scope or "."
 
-    def _settings(self, path: str) -> str:
+    def _git_file(self, path: str) -> str:
         file = Path(self._root, path)
         with _reading(path):
             return file.read_text("utf-8-sig", "replace") if file.is_file() and not file.is_symlink() else ""

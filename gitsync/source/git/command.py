@@ -9,7 +9,6 @@ from pathlib import Path
 from gitsync.model.errors import SourceError
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.process import ProcessResult, finish
-from gitsync.runtime.secrets import redact
 
 _CONFIG = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
 _ENVIRONMENT = {
@@ -57,7 +56,7 @@ class Git:
 
             program = git.Git.GIT_PYTHON_GIT_EXECUTABLE or "git"
         except ImportError:
-            raise _no_git() from None
+            raise no_git() from None
         try:
             # GitPython's own timeout needs `ps` to find grandchildren, and knows no stop event.
             started = git.Git().execute(
@@ -68,7 +67,7 @@ class Git:
                 start_new_session=True,
             )
         except git.GitCommandNotFound:
-            raise _no_git() from None
+            raise no_git() from None
         assert started.proc
         return finish(started.proc, self.deadline, what, stdin)
 
@@ -83,14 +82,5 @@ class Git:
         return env | {"GIT_CONFIG_COUNT": str(count)}
 
 
-def _no_git() -> SourceError:
+def no_git() -> SourceError:
     return SourceError("there is no git program on PATH", "install git 2.31 or later", rule="missing-program")
-
-
-def complaint(errors: str) -> str:
-    """What a program wrote to stderr, as one short line that is safe to show."""
-    lines = (
-        line.strip().removeprefix("fatal: ").removeprefix("error: ") for line in redact(errors).splitlines()
-    )
-    text = "; ".join([line.rstrip(".") for line in lines if line][:3])[:400]
-    return "".join(letter if letter.isprintable() else "?" for letter in text) or "no reason given"

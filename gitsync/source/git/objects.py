@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeVar
 from gitsync.model.desired import Commit
 from gitsync.model.errors import InputError, SourceError
 from gitsync.source.files.tree import Entry, EntryKind, Tree
-from gitsync.source.git.command import Git, complaint
+from gitsync.source.git.command import Git
+from gitsync.source.git.failures import complaint
 
 T = TypeVar("T")
 _KINDS = {"120000": EntryKind.SYMLINK, "160000": EntryKind.SUBMODULE}
@@ -50,17 +51,9 @@ def find_commits(git: Git, names: Sequence[str]) -> list[RawObject | None]:
 
 
 def describe(commit: RawObject) -> Commit:
-    head, _, message = commit.content.partition(b"\n\n")
-    author = re.search(rb"^author (.*>)", head, re.M)
-    declared = re.search(rb"^encoding ([\w-]+)$", head, re.M)
-
-    def text(raw: bytes) -> str:
-        try:
-            return raw.decode(declared[1].decode() if declared else "utf-8", "replace").strip()
-        except (LookupError, UnicodeError):
-            return raw.decode(errors="replace").strip()
-
-    return Commit(commit.sha, text(author[1] if author else b""), text(message.strip().partition(b"\n")[0]))
+    head, _, message = commit.content.decode(errors="replace").partition("\n\n")
+    author = re.search(r"^author (.*>)", head, re.M)
+    return Commit(commit.sha, author[1].strip() if author else "", message.strip().partition("\n")[0].strip())
 
 
 def merge_base(git: Git, one: str, other: str) -> RawObject | None:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from gitsync.model.errors import SourceError
 from gitsync.model.findings import did_you_mean
 from gitsync.model.words import listed
-from gitsync.source.git.transport import Transport, failure
+from gitsync.source.git.failures import failure
+from gitsync.source.git.transport import Transport
 
 
 class ResolvedRef(NamedTuple):

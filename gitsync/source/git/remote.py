@@ -10,6 +10,7 @@ from gitsync.model.errors import SourceError
 from gitsync.runtime.deadline import Deadline
 from gitsync.source.git.cache import Cache, overgrown, unusable
 from gitsync.source.git.command import Git
+from gitsync.source.git.failures import failure, remote_failure
 from gitsync.source.git.objects import (
     Checkout,
     CommitTree,
@@ -23,7 +24,7 @@ from gitsync.source.git.objects import (
 from gitsync.source.git.refs import ResolvedRef, resolve
 from gitsync.source.git.settings import GitSettings
 from gitsync.source.git.signatures import verify
-from gitsync.source.git.transport import Transport, connect, failure, remote_failure
+from gitsync.source.git.transport import Transport, connect
 
 log = logging.getLogger(__name__)
 _FETCH = ["fetch", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow"]

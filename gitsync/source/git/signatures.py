@@ -13,10 +13,10 @@ from gitsync.model.errors import InputError, SourceError
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.flagged import read_file
 from gitsync.runtime.process import ProcessResult, run, scratch
+from gitsync.source.git.failures import remote_failure
 from gitsync.source.git.objects import RawObject, describe
 from gitsync.source.git.openssh import identity
 from gitsync.source.git.settings import GitSettings
-from gitsync.source.git.transport import remote_failure
 
 _SIGNATURE = re.compile(rb"^(gpgsig(?:-sha256)?) (.*\n(?: .*\n)*)", re.M)
 _WHAT = "checking the commit's signature"

@@ -1,4 +1,4 @@
-"""Turns settings into what git needs to reach the remote, and git's failures into their causes."""
+"""Turns settings into what git needs to reach the remote."""
 
 import base64
 import os
@@ -8,17 +8,17 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gitsync.model.errors import InputError, SourceError
+from gitsync.model.errors import InputError
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.flagged import read_file
 from gitsync.runtime.process import ProcessResult, scratch
 from gitsync.runtime.secrets import keep_secret
-from gitsync.source.git.command import Git, complaint
+from gitsync.source.git.command import Git
+from gitsync.source.git.failures import LOGIN_REFUSED
 from gitsync.source.git.openssh import ssh_command
 from gitsync.source.git.settings import GitSettings
 
 _SCHEMES = ("file", "git", "http", "https", "ssh")
-_REFUSED = r"Authentication failed|could not read (Username|Password)|returned error: 40[13]"
 _CONFIG = {
     "fetch.unpackLimit": "1",  # one pack is much faster to write than a file for each object
     "fetch.writeCommitGraph": "false",
@@ -32,6 +32,8 @@ _LOCAL_UPLOAD = "git -c safe.directory='*' -c pack.window=0 -c pack.compression=
 
 @dataclass(frozen=True)
 class Transport:
+    """Runs the git commands that talk to one remote."""
+
     url: str
     deadline: Deadline
     options: tuple[str, ...]
@@ -45,7 +47,7 @@ class Transport:
             header = {f"http.{self.url}.extraHeader": f"Authorization: {each}" for each in self.logins[:1]}
             git = Git(git_dir, self.deadline, self.config | header, self.env)
             result = git.run(f"fetching {self.url}", *command, *self.options, "--", self.url, *refs)
-            if not (result.code and self.logins[1:] and re.search(_REFUSED, result.errors)):
+            if not (result.code and self.logins[1:] and re.search(LOGIN_REFUSED, result.errors)):
                 return result
             del self.logins[0]
 
@@ -87,71 +89,3 @@ def _check_url(settings: GitSettings) -> None:
         )
     if settings.scheme.startswith("http") and "?" in settings.url.rpartition("@")[2]:
         raise InputError(f"the URL of {url} has a query", "give a token with --token-file", rule="bad-url")
-
-
-def remote_failure(url: str, errors: str) -> SourceError | None:
-    """The cause, if it lies with the remote or the way there, so that a new cache would not help."""
-
-    def said(pattern: str) -> bool:
-        return bool(re.search(pattern, errors, re.I))
-
-    if said("No user exists for uid"):
-        return SourceError(
-            f"ssh does not start, because UID {os.getuid()} has no passwd entry",
-            "install nss_wrapper (libnss-wrapper on Debian)",
-            rule="missing-program",
-        )
-    if said(r"ssh: (command )?not found"):
-        return SourceError("there is no ssh program on PATH", "install OpenSSH", rule="missing-program")
-    if said("Host key verification failed"):
-        state = "differs from the known one" if said("HAS CHANGED") else "is not known"
-        return SourceError(
-            f"the host key of {url} {state}",
-            "check the server's fingerprint, then put its key in --known-hosts-file",
-            rule="unknown-host-key",
-        )
-    if said(r"unable to access .*': .*(certificate|CAfile|CA cert)"):
-        return SourceError(
-            f"the certificate of {url} is not trusted: {complaint(errors.rpartition(chr(39) + ': ')[2])}",
-            "check the host name, and give its CA with --ca-file",
-            rule="untrusted-certificate",
-        )
-    if said(r"Permission denied \("):
-        return SourceError(
-            f"{url} refused the SSH key",
-            "give --ssh-key-file a private key that has no passphrase and may read the repository",
-            rule="bad-credentials",
-        )
-    if said(_REFUSED):
-        return SourceError(
-            f"{url} refused the credentials, or needs some",
-            "check --token-file and --git-username, and that the token may read the repository",
-            rule="bad-credentials",
-        )
-    if said(r"returned error: 30\d"):
-        return SourceError(
-            f"{url} redirects, and a token never follows a redirect",
-            "use the URL that it leads to, which often ends in .git",
-            rule="redirected",
-        )
-    if said(
-        r"repository .*not found|not appear to be a git repo|not exported|could not be found|Cannot find repo"
-    ):
-        return SourceError(
-            f"there is no Git repository at {url}",
-            "check --repo; a server may also hide a repository that the credentials cannot read",
-            rule="no-repository",
-        )
-    if said(r"unable to (access 'http|connect|look up)|ssh: (connect to|Could not resolve)|kex_exchange"):
-        return SourceError(
-            f"cannot reach {url}: {complaint(errors)}",
-            "check the URL and the network",
-            rule="remote-unreachable",
-        )
-    return None
-
-
-def failure(url: str, errors: str) -> SourceError:
-    return remote_failure(url, errors) or SourceError(
-        f"git could not fetch {url}: {complaint(errors)}", "try git ls-remote with the same URL"
-    )

@@ -15,7 +15,8 @@ from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.text import decode
 from gitsync.source.files.listing import KUSTOMIZATIONS, is_kustomization, is_manifest
 from gitsync.source.files.tree import EntryKind, Tree
-from gitsync.source.kustomize.inputs import PLUGIN, Files, Inputs, inputs_of
+from gitsync.source.kustomize.files import Files
+from gitsync.source.kustomize.inputs import PLUGIN, Inputs, inputs_of
 from gitsync.source.kustomize.omission import without_refused
 from gitsync.source.kustomize.origins import ANNOTATION, Tracer, name_of
 from gitsync.source.kustomize.program import kustomize
@@ -61,22 +62,19 @@ def choose(tree: Tree, folder: str, *, ignored: Callable[[str], bool] = lambda p
     inputs = {path: inputs_of(files, path) for path in found}
     used = {other for path in found for other in inputs[path].files if other != path}
     tops = [path for path in found if path not in used] or found
-    overlays = listed(map(posixpath.dirname, tops), 20)
+    overlays, top = [posixpath.dirname(path) for path in tops], inputs[tops[0]]
     if len(tops) > 1:
         cause = f"{folder!r} holds several kustomizations, and it is unclear which is meant"
-    elif inputs[tops[0]].problems and not inputs[tops[0]].refused:
-        raise inputs[tops[0]].problems[0]
-    elif any(problem.rule == PLUGIN for problem in inputs[tops[0]].problems):
-        return overlays  # Nobody knows which files it uses, and the build says why.
-    elif strays := _manifests(
-        files, [p for p in files.entries if p not in inputs[tops[0]].files and counts(p)]
-    ):
+    elif top.problems and not top.refused:
+        raise top.problems[0]
+    elif any(problem.rule == PLUGIN for problem in top.problems):
+        return overlays[0]  # Nobody knows which files it uses, and the build says why.
+    elif strays := _manifests(files, [p for p in files.entries if p not in top.files and counts(p)]):
         cause = f"{folder!r} holds a kustomization, and also files that it does not use: {listed(strays)}"
     else:
-        return overlays
-    raise InputError(
-        cause, f"name one of these with --path or in {CONFIG_FILE}: {overlays}", rule="ambiguous-overlay"
-    )
+        return overlays[0]
+    fix = f"name one of these with --path or in {CONFIG_FILE}: {listed(overlays, 20)}"
+    raise InputError(cause, fix, rule="ambiguous-overlay")
 
 
 def _manifests(files: Files, paths: list[str]) -> list[str]:
@@ -99,7 +97,7 @@ class Overlay:
     """A kustomization, and what it reads."""
 
     def __init__(self, tree: Tree, folder: str) -> None:
-        self._tree, self._files = tree, Files(tree)
+        self._files = Files(tree)
         if not (top := self._files.kustomization(folder)):
             cause = f"{folder!r} has no kustomization"
             raise InputError(cause, "check the path", rule="kustomize-missing-file")
@@ -110,7 +108,7 @@ class Overlay:
 
     def build_the_rest(self, deadline: Deadline) -> Built:
         """Without its plugins, charts and remote files. What is left is checked anew."""
-        rest = without_refused(self._tree, self._files, self.inputs)
+        rest = without_refused(self._files, self.inputs)
         return _built(self._top, rest, inputs_of(rest, self._top), self._files, deadline)
 
 
@@ -120,8 +118,8 @@ def _built(top: str, files: Files, inputs: Inputs, as_written: Files, deadline: 
     contents = {path: files.content(path) for path in inputs.files}
     settings = next((document.value for document in files.documents(top)), None)
     asked = dig(settings, "buildMetadata") or []
-    lent = isinstance(settings, dict) and isinstance(asked, list) and _ORIGINS not in asked
-    if lent:
+    added = isinstance(settings, dict) and isinstance(asked, list) and _ORIGINS not in asked
+    if added:
         contents[top] = dump({**(settings or {}), "buildMetadata": [*asked, _ORIGINS]}).encode()
     objects = _objects(kustomize(contents, top, deadline), top)
 
@@ -130,7 +128,7 @@ def _built(top: str, files: Files, inputs: Inputs, as_written: Files, deadline: 
     for obj in objects:
         ref = _ref(obj)
         noted.setdefault((ref.kind, ref.name), {})[ref.namespace] = annotations(obj).get(ANNOTATION, "")
-        if lent and annotations(obj).pop(ANNOTATION, None) and not annotations(obj):
+        if added and annotations(obj).pop(ANNOTATION, None) and not annotations(obj):
             del obj["metadata"]["annotations"]
 
     def note_on(obj: Object) -> str:

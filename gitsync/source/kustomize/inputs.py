@@ -13,12 +13,10 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from gitsync.model.errors import InputError
-from gitsync.model.limits import FILE_BYTES, KUSTOMIZATIONS_USED, OBJECTS, TOTAL_BYTES
+from gitsync.model.limits import KUSTOMIZATIONS_USED, OBJECTS, TOTAL_BYTES
 from gitsync.model.objects import Path
-from gitsync.runtime.text import decode
-from gitsync.source.files.listing import KUSTOMIZATIONS, joined, with_parents
-from gitsync.source.files.texts import LFS_POINTER
-from gitsync.source.files.tree import EntryKind, Tree
+from gitsync.source.files.listing import joined, with_parents
+from gitsync.source.kustomize.files import Files, value_at
 from gitsync.yaml.reader import Document, read_documents
 
 PLUGIN, REMOTE = "kustomize-plugin", "kustomize-remote"
@@ -71,6 +69,8 @@ class _Mention(NamedTuple):
 
 
 class DataFile(NamedTuple):
+    """A file that a generator puts into a ConfigMap or a Secret, under `key`."""
+
     generator: str
     key: str
     path: str
@@ -92,64 +92,6 @@ class Inputs:
     refused: list[tuple[str, Path]] = field(default_factory=list)
 
 
-class Files:
-    """A tree whose files are read and parsed at most once."""
-
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self.entries = {entry.path: entry for entry in tree.entries()}
-        self.contents: dict[str, bytes] = {}
-        self._documents: dict[str, list[Document]] = {}
-        self._size = 0
-
-    def kustomization(self, folder: str) -> str | None:
-        return next((path for name in KUSTOMIZATIONS if (path := joined(folder, name)) in self.entries), None)
-
-    def load(self, paths: list[str]) -> None:
-        """Read those that are plain files within the limits, in one batch."""
-        wanted = []
-        for path in dict.fromkeys(paths):
-            entry = self.entries.get(path)
-            if not entry or entry.kind is not EntryKind.FILE or path in self.contents:
-                continue
-            if entry.size <= min(FILE_BYTES, TOTAL_BYTES - self._size):
-                self._size += entry.size
-                wanted.append(path)
-        self.contents.update(zip(wanted, self._tree.read(wanted), strict=True))
-
-    def content(self, path: str) -> bytes:
-        if path not in self.contents:
-            self.load([path])
-        kind = self.entries[path].kind
-        if kind is not EntryKind.FILE:
-            cause = f"this is a {kind.value}, which gitsync never follows"
-        elif path not in self.contents:
-            cause = f"a file may have {FILE_BYTES >> 20} MiB, and a build {TOTAL_BYTES >> 20} MiB in all"
-        elif self.contents[path].startswith(LFS_POINTER):
-            cause = "this is a Git LFS pointer, which gitsync never follows"
-        else:
-            return self.contents[path]
-        raise InputError(cause, "commit a plain, small file", rule="kustomize-unusable-file", file=path)
-
-    def documents(self, path: str) -> list[Document]:
-        if path not in self._documents:
-            try:
-                self._documents[path] = read_documents(decode(self.content(path)))
-            except InputError as error:
-                error.file = path
-                raise
-        return self._documents[path]
-
-
-def value_at(value: Any, path: Path) -> Any:
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value
-
-
 def inputs_of(files: Files, kustomization: str) -> Inputs:
     walk = _Walk(files)
     try:
@@ -169,7 +111,8 @@ def inputs_of(files: Files, kustomization: str) -> Inputs:
 class _Walk:
     """A walk through the inputs of a kustomization.
 
-    `user` is set while reading plugin configuration: it is the folder that its paths start from.
+    `owner` is set only while reading a transformer's or a generator's configuration. It is the folder of the
+    kustomization that names it, where its paths start.
     """
 
     def __init__(self, files: Files) -> None:
@@ -179,11 +122,11 @@ class _Walk:
         self.work: Counter[str] = Counter()
         self.seen: dict[tuple[str, str | None], Counter[str]] = {}
 
-    def kustomization(self, file: str, user: str | None, depth: int) -> None:
-        if (file, user) in self.seen:
-            self.work += self.seen[file, user]
+    def kustomization(self, file: str, owner: str | None, depth: int) -> None:
+        if (file, owner) in self.seen:
+            self.work += self.seen[file, owner]
             return
-        self.seen[file, user], before = Counter(), self.work.copy()
+        self.seen[file, owner], before = Counter(), self.work.copy()
         self.work.update(kustomizations=1, bytes=self.files.entries[file].size)
         self.found.files.add(file)
         if depth > _MOST_DEPTH:
@@ -198,20 +141,20 @@ class _Walk:
                 here = _Mention(key, file, document, (key,))
                 if key.casefold().startswith("helm"):
                     self.note(here, _no_plugins(here, "Helm charts are"))
-                elif user is not None and key not in ("apiVersion", "kind", "metadata", "resources"):
+                elif owner is not None and key not in ("apiVersion", "kind", "metadata", "resources"):
                     # A patch could rewrite the configuration after it was checked.
                     self.note(here, _no_plugins(here, f"in a folder of transformers, {key!r} is"))
-            self.follow_all(_mentions(file, document, _KUSTOMIZATION), posixpath.dirname(file), user, depth)
+            self.follow_all(_mentions(file, document, _KUSTOMIZATION), posixpath.dirname(file), owner, depth)
         self.found.kustomizations.append(file)
-        self.seen[file, user] = self.work - before
+        self.seen[file, owner] = self.work - before
 
     def follow_all(
-        self, mentions: list[tuple[_Mention, _Role]], folder: str, user: str | None, depth: int
+        self, mentions: list[tuple[_Mention, _Role]], folder: str, owner: str | None, depth: int
     ) -> None:
         self.files.load([joined(folder, mention.text.rpartition("=")[2]) for mention, _ in mentions])
         for mention, role in mentions:
             try:
-                self.follow(mention, role, folder, user, depth)
+                self.follow(mention, role, folder, owner, depth)
             except InputError as problem:
                 self.note(mention, problem)
 
@@ -220,14 +163,14 @@ class _Walk:
         if problem.rule in (PLUGIN, REMOTE):
             self.found.refused.append((where.file, where.at))
 
-    def follow(self, mention: _Mention, role: _Role, folder: str, user: str | None, depth: int) -> None:
+    def follow(self, mention: _Mention, role: _Role, folder: str, owner: str | None, depth: int) -> None:
         key, _, name = mention.text.rpartition("=") if role is _Role.KEYED else ("", "", mention.text)
         if role is _Role.INLINE or (role in (_Role.PLUGIN, _Role.PATCH) and re.search(r"\n|: |^\s*{", name)):
             self.inline(mention, folder if role is _Role.PLUGIN else None)
             return
-        path = self.place(mention, name, folder)
+        path = self.resolve(mention, name, folder)
         if role is _Role.PLUGIN:
-            user = folder
+            owner = folder
         if path not in self.files.entries:
             inner = self.files.kustomization(path) if role in (_Role.RESOURCE, _Role.PLUGIN) else None
             if not inner:
@@ -236,7 +179,7 @@ class _Walk:
                     "check the path, and that it is committed",
                     rule="kustomize-missing-file",
                 )
-            self.kustomization(inner, user, depth + 1)
+            self.kustomization(inner, owner, depth + 1)
             return
         self.found.files.add(path)
         self.work["bytes"] += len(self.files.content(path))
@@ -251,18 +194,18 @@ class _Walk:
             self.work["objects"] += len(documents) if role is _Role.RESOURCE else 0
             if role is _Role.PATCH:
                 self.found.patches.append(path)
-            elif user is not None and role is not _Role.SETTINGS:
+            elif owner is not None and role is not _Role.SETTINGS:
                 for document in documents:
-                    self.plugin(_Mention("", path, document, ()), document, user)
+                    self.plugin(_Mention("", path, document, ()), document, owner)
             elif role is _Role.RESOURCE:
                 self.found.resources.add(path)
 
-    def place(self, mention: _Mention, name: str, folder: str) -> str:
+    def resolve(self, mention: _Mention, name: str, folder: str) -> str:
         if _URL.match(name.strip()):
             raise mention.refused(
                 "this names a remote file or base, and those are off",
                 "copy it into the repository",
-                rule="kustomize-remote",
+                rule=REMOTE,
             )
         path = joined(folder, name)
         if path.startswith("/") or path.split("/")[0] == "..":
@@ -274,17 +217,17 @@ class _Walk:
                 self.files.content(parent)  # names the link or submodule that is in the way
         return path
 
-    def inline(self, mention: _Mention, user: str | None) -> None:
+    def inline(self, mention: _Mention, owner: str | None) -> None:
         try:
-            documents = read_documents(mention.text, lenient=user is None)
+            documents = read_documents(mention.text, lenient=owner is None)
         except InputError as error:
             error.file, error.line = mention.file, mention.document.locate(mention.at, error.line)
             raise
-        if user is not None:
+        if owner is not None:
             for document in documents:
-                self.plugin(mention, document, user)
+                self.plugin(mention, document, owner)
 
-    def plugin(self, where: _Mention, document: Document, user: str) -> None:
+    def plugin(self, where: _Mention, document: Document, owner: str) -> None:
         value = document.value if isinstance(document.value, dict) else {}
         if value.get("apiVersion") != "builtin" or not _BUILT_IN.fullmatch(str(value.get("kind"))):
             raise _no_plugins(
@@ -293,11 +236,11 @@ class _Walk:
         mentions = _mentions(where.file, document, _PLUGIN)
         if document is not where.document:
             mentions = [(where._replace(text=mention.text), role) for mention, role in mentions]
-        self.follow_all(mentions, user, None, 0)
+        self.follow_all(mentions, owner, None, 0)
 
 
 def _no_plugins(where: _Mention, subject: str) -> InputError:
-    return where.refused(f"{subject} off", "commit the rendered manifests instead", rule="kustomize-plugin")
+    return where.refused(f"{subject} off", "commit the rendered manifests instead", rule=PLUGIN)
 
 
 def _mentions(file: str, document: Document, roles: dict[str, _Role]) -> list[tuple[_Mention, _Role]]:

@@ -3,17 +3,17 @@
 from collections import defaultdict
 
 from gitsync.model.objects import Path, mapping
-from gitsync.source.files.tree import Tree
-from gitsync.source.kustomize.inputs import Files, Inputs
+from gitsync.source.kustomize.files import Files
+from gitsync.source.kustomize.inputs import Inputs
 from gitsync.yaml.writer import dump
 
 
-def without_refused(tree: Tree, files: Files, inputs: Inputs) -> Files:
+def without_refused(files: Files, inputs: Inputs) -> Files:
     """The tree's files, with kustomizations that no longer name what `inputs` has refused."""
     places: dict[str, set[Path]] = defaultdict(set)
     for file, at in inputs.refused:
         places[file].add(at[:2])
-    rest = Files(tree)
+    rest = Files(files.tree)
     rest.contents |= files.contents
     for file in places.keys() & set(inputs.kustomizations):
         settings = dict(mapping(files.documents(file)[0].value))

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from gitsync.model.desired import Origin
 from gitsync.model.objects import Object, Path, dig, mapping, mappings
 from gitsync.source.files.listing import joined
-from gitsync.source.kustomize.inputs import Files, Inputs, value_at
+from gitsync.source.kustomize.files import Files, value_at
+from gitsync.source.kustomize.inputs import Inputs
 from gitsync.yaml.reader import Document, read_documents
 
 ANNOTATION = "config.kubernetes.io/origin"
@@ -27,6 +28,8 @@ def name_of(obj: Object) -> str:
 
 
 class Tracer:
+    """Finds the file and line that each object of one build comes from."""
+
     def __init__(self, files: Files, inputs: Inputs, kustomization: str) -> None:
         self._files, self._inputs, self._kustomization = files, inputs, kustomization
         self._written: dict[str, dict[tuple[str, str], list[_Source]]] = {}
@@ -59,9 +62,8 @@ class Tracer:
         name, data = name_of(obj), mapping(obj, "data")
         keys = [key for key in ("tuning", "config") if key in data] or data
         # The longest generator name wins, and among equals the last overlay.
-        for generator, key, path in sorted(self._inputs.data_files, key=lambda each: len(each.generator))[
-            ::-1
-        ]:
+        by_length = sorted(self._inputs.data_files, key=lambda each: len(each.generator))
+        for generator, key, path in reversed(by_length):
             if generator in name and key in keys and self._files.content(path) == str(data[key]).encode():
                 return _whole_file(path, ("data", key))
         return None

@@ -15,11 +15,10 @@ from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.text import decode
 from gitsync.source.files.listing import Listing, is_manifest, is_values, with_parents
 from gitsync.source.files.tree import Entry, EntryKind
-from gitsync.source.unassessed.kinds import ACM, kinds_in_text
+from gitsync.source.unassessed.kinds import ACM, RENDER_IT, kinds_in_text
 from gitsync.source.unassessed.objects import BUTANE_REASON
 
 CHART = "Chart.yaml"
-_RENDER = "render it, and compare with --before and --after"
 _BUTANE = (".bu", ".butane", ".fcc", ".rcc")
 _TEMPLATES = (".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gotmpl", ".template", ".jsonnet", ".libsonnet")
 _PROSE = re.compile(r"(?i)(\.(md|adoc|rst|png|svg)|(^|/)(LICENSE|OWNERS|CODEOWNERS|NOTES\.txt))$")
@@ -30,7 +29,7 @@ _OPEN_ENDED = re.compile(r"(?m)^(dependencies:|kind:\s*[\"']?\{\{|\{\{-?\s*(tpl|
 
 @dataclass
 class Unbuilt:
-    """Of the overlays that need a plugin, Helm or a remote file: all their files, and those that say so."""
+    """The files of the overlays that need a plugin, Helm or a remote file. `causes` name such a thing."""
 
     files: set[str] = field(default_factory=set)
     causes: set[str] = field(default_factory=set)
@@ -39,10 +38,10 @@ class Unbuilt:
     def reason(self, path: str) -> str | None:
         if self.plugins:
             return (
-                f"{listed(sorted(self.plugins))} needs a plugin or Helm, which may use this file; {_RENDER}"
+                f"{listed(sorted(self.plugins))} needs a plugin or Helm, which may use this file; {RENDER_IT}"
             )
         if path in self.files:
-            return f"this may change what an overlay takes from a remote base or file; {_RENDER}"
+            return f"this may change what an overlay takes from a remote base or file; {RENDER_IT}"
         return None
 
 
@@ -85,9 +84,9 @@ def of_files(
     embedded = _local_files(text for path, text in texts.items() if is_butane(path) or _VARIANT.search(text))
     for path, text in texts.items():
         if path in charts:
-            reason = None if charts[path] in harmless else f"this is part of a Helm chart; {_RENDER}"
+            reason = None if charts[path] in harmless else f"this is part of a Helm chart; {RENDER_IT}"
         elif embedded.intersection(_endings(path)):
-            reason = f"a Butane file takes this in; {_RENDER}"
+            reason = f"a Butane file takes this in; {RENDER_IT}"
         else:
             reason = _reason(path, text)
         told = Told.CHANGED if reason or path in unbuilt.causes else Told.NEARBY
@@ -107,10 +106,10 @@ def _reason(path: str, text: str) -> str | None:
     if not (is_manifest(path) or _is_template(path)):
         return None
     if is_values(path) and not re.search(r"(?m)^kind:", text):
-        return f"these may be Helm values; {_RENDER}"
+        return f"these may be Helm values; {RENDER_IT}"
     kinds = [kind for _, kind in kinds_in_text(text)]
     if kinds and (_is_template(path) or re.search(r"(?<!\$)\{[{%]", text)):
-        return f"this is a template for {listed(kinds)}; {_RENDER}"
+        return f"this is a template for {listed(kinds)}; {RENDER_IT}"
     # Plain tuning that no cluster takes, or that is ignored, was left out on purpose.
     unjudged = kinds if f"{ACM}/" in text else [kind for kind in kinds if kind not in DEFAULT_KINDS]
     return f"this file is not read, and holds {listed(unjudged)}" if unjudged else None

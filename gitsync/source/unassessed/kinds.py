@@ -11,7 +11,7 @@ POLICIES = ("Policy", "ConfigurationPolicy")
 _MCO = "machineconfiguration.openshift.io"
 _MIRRORS = "changes each node's registry settings, which may drain it"
 _CLUSTER_WIDE = "goes into every pool's configuration, which may reboot it"
-_RENDER = "render it, and compare with --before and --after"
+RENDER_IT = "render it, and compare with --before and --after"
 
 # By API group. An object that gitsync manages is never looked up here.
 _EFFECTS: dict[str, dict[str, str]] = {
@@ -46,9 +46,9 @@ _EFFECTS: dict[str, dict[str, str]] = {
     "hypershift.openshift.io": {
         "HostedCluster": "goes into each NodePool's configuration, which may replace nodes"
     },
-    ACM: {"PolicyGenerator": f"generates Policies that may hold tuning; {_RENDER}"},
+    ACM: {"PolicyGenerator": f"generates Policies that may hold tuning; {RENDER_IT}"},
     "ran.openshift.io": {
-        "PolicyGenTemplate": f"generates Policies that may hold tuning; {_RENDER}",
+        "PolicyGenTemplate": f"generates Policies that may hold tuning; {RENDER_IT}",
         "SiteConfig": "sets a cluster's nodes and their first MachineConfigs",
         "ClusterGroupUpgrade": "enforces Policies, so nodes may reboot",
     },

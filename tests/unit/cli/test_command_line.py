@@ -90,6 +90,16 @@ def test_help_and_validate_do_not_import_kubernetes(argv):
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "False"), done.stderr
 
 
+def test_a_diff_as_text_imports_nothing_of_other_commands_and_outputs(offline):
+    offline.write("a.yaml", m.tuned("one"))
+    offline.commit()
+    code = "import sys, gitsync; assert gitsync.main(['diff', '--base', 'HEAD']) == 0; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], cwd=offline.root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    others = r"daemon|forge|notify|importer|explain|sandbox|report\.(?!text|parts)|cli\.commands\.(?!preview)"
+    assert re.findall(rf"gitsync\.(?:{others})\S*", done.stdout) == []
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_has_help(offline, name):
     result = offline.run(name, "--help")

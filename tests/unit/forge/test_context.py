@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from gitsync.forge.context import Context, ForgeSettings, for_review, for_sync
+from gitsync.forge.context import Context, ForgeSettings
+from gitsync.forge.lookup import for_review, for_sync
 from gitsync.model.errors import InputError
 from gitsync.runtime.secrets import redact
 

@@ -8,7 +8,8 @@ from gitsync.daemon.endpoints import Hook, serve
 from gitsync.daemon.loop import Loop
 from gitsync.daemon.metrics import Metrics
 from gitsync.forge.client import State, connect
-from gitsync.forge.context import ForgeSettings, for_sync
+from gitsync.forge.context import ForgeSettings
+from gitsync.forge.lookup import for_sync
 from gitsync.model.errors import ForgeError
 from gitsync.runtime.deadline import Deadline
 from tests.support.gitea import gitea

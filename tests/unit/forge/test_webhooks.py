@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from gitsync.forge.webhooks import FORGES, DeliveryOutcome, read_delivery
+from gitsync.forge.webhooks import DeliveryOutcome, read_delivery
 
 SECRET, MAIN, NOW = b"hook secret", "refs/heads/main", 1_700_000_000
 PUSHES = {"github": "push", "gitlab": "Push Hook", "gitea": "push", "bitbucket": "repo:push"}
@@ -73,13 +73,13 @@ def test_a_signed_push_without_a_ref_is_refused(body):
     assert outcome("github", body) is DeliveryOutcome.REFUSED
 
 
-@pytest.mark.parametrize("forge", FORGES)
+@pytest.mark.parametrize("forge", PUSHES)
 def test_wrong_missing_and_foreign_signatures_are_refused(forge):
     body = json.dumps({"ref": MAIN}).encode()
     event, signature = headers(forge, body).items()
     cases = [headers(forge, body, secret=b"other"), dict([event])]
     cases += [dict([event, (signature[0], text)]) for text in ("", "sha256=", "é☃")]
-    cases += [{**headers(other, body), event[0]: event[1]} for other in FORGES if other != forge]
+    cases += [{**headers(other, body), event[0]: event[1]} for other in PUSHES if other != forge]
     assert {read_delivery(forge, case, body, SECRET, MAIN, NOW).status for case in cases} == {401}
     unset = read_delivery(forge, headers(forge, body, secret=b""), body, b"", MAIN, NOW)
     assert unset.outcome is DeliveryOutcome.REFUSED

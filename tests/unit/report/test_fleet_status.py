@@ -10,7 +10,7 @@ from datetime import timedelta
 import pytest
 
 from gitsync.cli import console
-from gitsync.cli.commands import control as command
+from gitsync.cli.commands import status as command
 from gitsync.model.control import Approval, Control, Rollback
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.plan import Phase, Result

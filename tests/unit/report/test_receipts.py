@@ -13,7 +13,8 @@ from gitsync.model.objects import Ref
 from gitsync.model.plan import Effect, Phase
 from gitsync.model.tracking import Outcome, Receipt
 from gitsync.model.version import VERSION
-from gitsync.report import receipts
+from gitsync.report.receipts.render import as_text
+from gitsync.report.receipts.selection import latest
 from gitsync.sandbox.simulator.simulator import FAILURE
 from tests.unit.report.samples import COMMIT, NOON, STATUS, WORKER
 from tests.unit.rollout.single import WAVES, library, started
@@ -99,7 +100,7 @@ def test_a_rollback_is_shown_with_the_commit_that_it_undid():
     single.now += timedelta(hours=2)
     single.finish()
     single.finish()
-    [status] = receipts.latest([single.status()])
+    [status] = latest([single.status()])
     assert {(each.revision, each.rollback) for each in status.receipts} == {(bad, False), (good, True)}
-    assert "until a later write overtook it" in receipts.as_text([status])
-    assert f"Rollback to commit {good[:12]}" in receipts.as_text([status])
+    assert "until a later write overtook it" in as_text([status])
+    assert f"Rollback to commit {good[:12]}" in as_text([status])

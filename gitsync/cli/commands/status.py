@@ -8,10 +8,10 @@ from gitsync.cli import console, wiring
 from gitsync.model.errors import Stopped
 from gitsync.model.plan import Result
 from gitsync.model.status import Status
-from gitsync.report import status as state
+from gitsync.report.status import history_json, history_text, status_json, status_text
 from gitsync.report.watch import LiveView, watch_lines
+from gitsync.runtime.threads import concurrently
 from gitsync.sync import control
-from gitsync.sync.clusters import concurrently
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def _watch(settings: Namespace) -> list[Status]:
             elif settings.output == "text":
                 console.show("".join(f"{line}\n" for line in lines if line not in told))
             elif lines != told:
-                console.show(state.status_json(found))
+                console.show(status_json(found))
             told = lines
     if found and settings.output == "text":
         console.show("\n")
@@ -78,9 +78,9 @@ def _watch(settings: Namespace) -> list[Status]:
 def status(settings: Namespace) -> int:
     found = _watch(settings) if settings.watch else statuses(settings)
     if settings.output == "json" and not settings.watch:
-        console.show(state.status_json(found))
+        console.show(status_json(found))
     elif settings.output == "text" and (found or not settings.watch):
-        console.show(state.status_text(found, width=console.width(), colour=console.colour()))
+        console.show(status_text(found, width=console.width(), colour=console.colour()))
     if any(each.problem for each in found):
         return console.ERROR
     clean = found and all(map(_is_clean, found))
@@ -89,6 +89,8 @@ def status(settings: Namespace) -> int:
 
 def history(settings: Namespace) -> int:
     found = statuses(settings)
-    as_text = state.history_text(found, width=console.width(), colour=console.colour())
-    console.show(state.history_json(found) if settings.output == "json" else as_text)
+    if settings.output == "json":
+        console.show(history_json(found))
+    else:
+        console.show(history_text(found, width=console.width(), colour=console.colour()))
     return console.ERROR if any(each.problem for each in found) else console.FINE

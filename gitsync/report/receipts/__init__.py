@@ -1,0 +1,1 @@
+"""What `report` prints: for each pool, what was promised against what was observed."""
