@@ -48,18 +48,14 @@ def _described(
     sources, tuning = boot.sources, boot.sources.tuning
     nodes: dict[Case, list[str]] = {}
     for group in groups:
-        nodes.setdefault(profiles.case_of((), group.site, group.host, sources), []).extend(
-            filter(None, group.nodes)
-        )
+        case = profiles.case_of(group.site, group.host, sources)
+        nodes.setdefault(case, []).extend(filter(None, group.nodes))
     winners = dict.fromkeys(hit.rule.profile for group in groups for hit in tuning.contenders(group.site))
     doubts = [doubt for group in groups for doubt in profiles.doubts(tuning, group.site)]
 
     def source_of(ref: Ref) -> Source:
         holder = next((held.holder for held in performance if ref.kind == "PerformanceProfile"), ref)
-        stated = sources.desired.get(holder)
-        return (
-            Source(holder, file=stated.origin.file, line=stated.origin.line()) if stated else Source(holder)
-        )
+        return sources.whole(holder)
 
     return Explanation(
         target,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from gitsync.explain.effective import explain
-from gitsync.kinds.sysctl_checks import dotted
+from gitsync.kinds.sysctl_files import dotted
 from gitsync.model.desired import Desired
 from gitsync.model.explanation import Applied, Explanation, PoolValue, Value
 from gitsync.model.objects import Ref

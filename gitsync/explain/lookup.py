@@ -28,6 +28,8 @@ from gitsync.sync.sources import Loaded
 
 @dataclass(frozen=True)
 class _Seen:
+    """A cluster that was read: as it is, or as the plan would leave it."""
+
     cluster: str
     state: ClusterState
     desired: DesiredState
@@ -78,13 +80,10 @@ class ExplainRequest:
         if failed and not seen:
             raise next(iter(failed.values()))
         gaps = [f"cluster {cluster} was not searched: {error.cause}" for cluster, error in failed.items()]
-        if (
-            self.snapshots is not None
-            and not (self.after or self.clusters.names)
-            and self.config.clusters[1:]
-        ):
+        whole_fleet = len(self.config.clusters) > 1 and not self.clusters.names
+        if self.snapshots is not None and whole_fleet and not self.after:
             absent = (each.name for each in self.config.clusters if each.name not in self.snapshots)
-            gaps += (f"cluster {name} was not searched: it is not in the snapshot" for name in absent)
+            gaps += (f"cluster {cluster} was not searched: it is not in the snapshot" for cluster in absent)
         return seen, gaps
 
     def _chosen(self) -> list[ClusterConfig]:
@@ -176,8 +175,6 @@ def _only(name: str, seen: Sequence[_Seen], gaps: Sequence[str]) -> tuple[_Seen,
     if len(clusters := dict.fromkeys(each.cluster for each, _ in found)) > 1:
         cause, fix = f"{name!r} is in the clusters {listed(clusters, 10)}", "pick one with --cluster"
     else:
-        cause, fix = (
-            f"{name!r} names several things",
-            f"write one of {listed((spelling(r) for _, r in found), 10)}",
-        )
+        cause = f"{name!r} names several things"
+        fix = f"write one of {listed((spelling(ref) for _, ref in found), 10)}"
     raise InputError(cause, fix, rule="ambiguous-target")

@@ -1,6 +1,6 @@
 """Why each recommend rule wins or loses on a node, and what the winner sets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from gitsync.explain.sources import Sources
 from gitsync.model.explanation import Applied, Case, RuleResult, Value, Verdict
@@ -14,7 +14,8 @@ from gitsync.tuned.sections import CONDITIONS
 from gitsync.tuned.stock import PERFORMANCE_PREFIX, STOCK
 
 
-def case_of(nodes: Iterable[str], site: Site, host: Host, sources: Sources) -> Case:
+def case_of(site: Site, host: Host, sources: Sources) -> Case:
+    """The answer for one kind of node. The caller fills in the nodes."""
     found = sources.tuning.contenders(site)
     winner = next((hit.rule for hit in found if hit.sure), None)
     rules = tuple(
@@ -23,7 +24,7 @@ def case_of(nodes: Iterable[str], site: Site, host: Host, sources: Sources) -> C
     )
     others = dict.fromkeys(h.rule.profile for h in found if not winner or h.rule.profile != winner.profile)
     return Case(
-        tuple(nodes),
+        (),
         rules,
         _applied(winner.profile, host, sources) if winner else None,
         tuple(_applied(name, host, sources) for name in others),

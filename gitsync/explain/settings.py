@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 
 from gitsync.explain.sources import Held, Sources
-from gitsync.kinds.machineconfig.source_checks import sysctls_of
+from gitsync.kinds.sysctl_files import sysctls_of
 from gitsync.model.explanation import Overridden, Source, Value
 from gitsync.model.objects import Ref, differing, dig, mapping, mappings
 from gitsync.nodes.machine.config import ConfigPart, Generated, PoolConfig, Unknown

@@ -73,29 +73,33 @@ class Sources:
 
     def item(self, held: Held, name: str, item: Any, data_line: int | None = None) -> Source:
         """An item of the list `spec.<name>`. A file that has it differently would only mislead."""
-        for stated in self._stated(held.holder):
+        item = without_nulls(item)
+        for stated in self._stated(held):
             items = without_nulls(dig(stated.manifest, "spec", name))
-            named = dig(stated.manifest, "metadata", "name") == held.name
-            if named and isinstance(items, list) and without_nulls(item) in items:
-                path: Path = (
-                    "spec",
-                    name,
-                    items.index(without_nulls(item)),
-                    *(["data"] if data_line else []),
-                )
-                return Source(held.holder, file=stated.origin.file, line=stated.origin.line(path, data_line))
+            if isinstance(items, list) and item in items:
+                path: Path = ("spec", name, items.index(item))
+                return _at(stated, (*path, "data") if data_line else path, data_line)
         return Source(held.holder)
 
     def value(self, held: Held, *path: str) -> Source:
         """Any field of a manifest."""
-        for stated in self._stated(held.holder):
-            named = dig(stated.manifest, "metadata", "name") == held.name
-            if named and _same(dig(stated.manifest, *path), dig(held.manifest, *path)):
-                return Source(held.holder, file=stated.origin.file, line=stated.origin.line(path))
+        for stated in self._stated(held):
+            if _same(dig(stated.manifest, *path), dig(held.manifest, *path)):
+                return _at(stated, path)
         return Source(held.holder)
 
-    def _stated(self, ref: Ref) -> list[Desired]:
+    def whole(self, ref: Ref) -> Source:
+        return _at(self.desired[ref]) if ref in self.desired else Source(ref)
+
+    def _stated(self, held: Held) -> list[Desired]:
+        """The documents of that name in the repository's version of its holder."""
+        ref = held.holder
         if ref in self.desired and ref not in self._documents:
             own = self.desired[ref]
             self._documents[ref] = [own, *(inner.desired for inner in KINDS[ref.kind].embedded(own))]
-        return self._documents.get(ref, [])
+        documents = self._documents.get(ref, ())
+        return [each for each in documents if dig(each.manifest, "metadata", "name") == held.name]
+
+
+def _at(stated: Desired, path: Path = (), data_line: int | None = None) -> Source:
+    return Source(stated.ref, file=stated.origin.file, line=stated.origin.line(path, data_line))

@@ -40,9 +40,9 @@ class Import:
 
 
 def prepare(root: Path, clusters: Clusters, deadline: Deadline, *, adopt: bool, credentials: bool) -> Import:
-    home = placement.home_at(root)
-    cluster = placement.cluster_in(home, clusters.names, clusters.context)
-    folder, new = placement.folder_for(home, cluster), cluster not in home.config.clusters
+    repo = placement.repo_at(root)
+    cluster = placement.cluster_in(repo, clusters.names, clusters.context)
+    folder, new = placement.folder_for(repo, cluster), cluster not in repo.config.clusters
     known = DesiredState()
     if not new:
         known = FolderSource(root).load(deadline).repository.clusters.get(cluster.name, known)
@@ -66,15 +66,15 @@ def prepare(root: Path, clusters: Clusters, deadline: Deadline, *, adopt: bool, 
     if new and files:
         settings = root / CONFIG_FILE
         ending = "\r\n" if settings.is_file() and b"\r\n" in settings.read_bytes() else "\n"
-        files[CONFIG_FILE] = placement.enrolled(home, cluster).replace("\n", ending).encode()
-        if home.config.clusters and not home.lists_clusters:
+        files[CONFIG_FILE] = placement.enrolled(repo, cluster).replace("\n", ending).encode()
+        if repo.config.clusters and not repo.lists_clusters:
             notes.append(f"{CONFIG_FILE} now lists the paths of the cluster default, which reads no others")
         notes += [
             f"the cluster {each.name} has no context, so it means whichever is current; give it one"
-            for each in (*home.config.clusters, cluster)
-            if home.config.clusters and not each.context
+            for each in (*repo.config.clusters, cluster)
+            if repo.config.clusters and not each.context
         ]
-    config = home.config if CONFIG_FILE in files or (root / CONFIG_FILE).is_file() else Config()
+    config = repo.config if CONFIG_FILE in files or (root / CONFIG_FILE).is_file() else Config()
     if not config.manage_pools and any(KINDS[ref.kind].opt_in for ref in objects):
         notes.append(
             f"gitsync applies MachineConfigPools only once you add `managePools: true` to {CONFIG_FILE}"

@@ -40,7 +40,6 @@ class ExistingRepo:
     """The folder to import into.
 
     `config` has no clusters if the folder is no repository yet. `files` are its manifests.
-
     Where it has no gitsync.yaml, `config` and `text` are those of the one to create.
     """
 
@@ -53,9 +52,9 @@ class ExistingRepo:
         return "clusters" in read_documents(self.text)[0].value
 
 
-def home_at(root: Path) -> ExistingRepo:
+def repo_at(root: Path) -> ExistingRepo:
     if not root.is_dir():
-        return _new_home((), pools=True)
+        return _unconfigured((), pools=True)
     listing = Listing(FolderTree(root))
     settings = find_settings(listing, ".")
     for first in settings.errors:
@@ -70,51 +69,51 @@ def home_at(root: Path) -> ExistingRepo:
     if CONFIG_FILE not in listing.entries:
         # Pools that the folder already holds have been another tool's to apply.
         held = any(pool.KIND.name.encode() in data for data in listing.tree.read(_regular(listing, files)))
-        return _new_home(files, pools=not held)
-    home = ExistingRepo(config, settings.text or _PLAIN, files)
-    return home if files or home.lists_clusters else replace(home, config=replace(config, clusters=()))
+        return _unconfigured(files, pools=not held)
+    repo = ExistingRepo(config, settings.text or _PLAIN, files)
+    return repo if files or repo.lists_clusters else replace(repo, config=replace(config, clusters=()))
 
 
 def _regular(listing: Listing, files: Sequence[str]) -> list[str]:
     return [file for file in files if listing.entries[file].kind is EntryKind.FILE]
 
 
-def _new_home(files: tuple[str, ...], *, pools: bool) -> ExistingRepo:
-    text = _PLAIN + _POOLS * pools + _ONE_REBOOT
+def _unconfigured(files: tuple[str, ...], *, pools: bool) -> ExistingRepo:
+    text = _PLAIN + (_POOLS if pools else "") + _ONE_REBOOT
     config = read_settings(text).config
     return ExistingRepo(config if files else replace(config, clusters=()), text, files)
 
 
-def cluster_in(home: ExistingRepo, names: Sequence[str], context: str | None) -> ClusterConfig:
+def cluster_in(repo: ExistingRepo, names: Sequence[str], context: str | None) -> ClusterConfig:
     """The repository's own entry if it has one."""
     if len(names) > 1:
         raise InputError("import reads one cluster at a time", "give --cluster one name", rule="usage")
-    for cluster in home.config.clusters:
+    for cluster in repo.config.clusters:
         if cluster.name in names or (not names and cluster.context == context):
             return cluster
-    if home.config.clusters and not names:
+    if repo.config.clusters and not names:
         cause = "the repository has clusters, and none of them is plainly the one to import"
         raise InputError(cause, "name it, or a new one, with --cluster", rule="unknown-cluster")
     name = names[0] if names else DEFAULT_CLUSTER
     if fix := word_fix(name):
         raise InputError(f"a cluster cannot be called {name!r}", fix, rule="usage")
-    for other in (other for other in home.config.clusters if other.context == context):
+    for other in (other for other in repo.config.clusters if other.context == context):
         which = f"the context {context!r}" if context else "the current context"
         fix = f"pass the --context of {name}, or import with --cluster {other.name}"
         raise InputError(f"{which} already stands for the cluster {other.name}", fix, rule="import-clash")
     return ClusterConfig(name, context, paths=(f"clusters/{name}",))
 
 
-def folder_for(home: ExistingRepo, cluster: ClusterConfig) -> str:
+def folder_for(repo: ExistingRepo, cluster: ClusterConfig) -> str:
     """One that this cluster reads as plain files, and that no other cluster reads."""
     usual = f"clusters/{cluster.name}"
-    others = [c for c in home.config.clusters if c.name != cluster.name and home.lists_clusters]
+    others = [c for c in repo.config.clusters if c.name != cluster.name and repo.lists_clusters]
     for path in sorted(cluster.paths, key=lambda path: not is_under(usual, path)):
         folder = usual if is_under(usual, path) else path
-        built = any(is_kustomization(file) and is_under(file, path) for file in home.files)
+        built = any(is_kustomization(file) and is_under(file, path) for file in repo.files)
         shared = any(is_under(folder, p) or is_under(p, folder) for other in others for p in other.paths)
-        taken = cluster not in home.config.clusters and any(is_under(file, folder) for file in home.files)
-        if not (built or shared or is_manifest(folder) or (taken and not home.lists_clusters)):
+        taken = cluster not in repo.config.clusters and any(is_under(file, folder) for file in repo.files)
+        if not (built or shared or is_manifest(folder) or (taken and not repo.lists_clusters)):
             return folder
     cause = f"the cluster {cluster.name} has no folder of plain manifests that is its own"
     fix = f"in {CONFIG_FILE}, give it the path {usual}, and keep other clusters' paths off that folder"
@@ -146,17 +145,17 @@ def _entry(cluster: ClusterConfig) -> Object:
     return {**{key: value for key, value in stated.items() if value}, "paths": list(cluster.paths)}
 
 
-def enrolled(home: ExistingRepo, cluster: ClusterConfig) -> str:
+def enrolled(repo: ExistingRepo, cluster: ClusterConfig) -> str:
     """The text of gitsync.yaml with one more cluster. No line that it had changes."""
-    kept, added = home.config.clusters, [cluster]
-    if kept and not home.lists_clusters:
+    kept, added = repo.config.clusters, [cluster]
+    if kept and not repo.lists_clusters:
         # The implied cluster reads every folder, and would apply the new one's files too.
-        kept, added = (), [ClusterConfig(paths=_paths_beside(cluster.paths[0], home.files)), cluster]
+        kept, added = (), [ClusterConfig(paths=_paths_beside(cluster.paths[0], repo.files)), cluster]
     entries = [_entry(each) for each in added]
-    text = home.text.removesuffix("\n") + "\n"
-    text = _extended(text, dump(entries)) if home.lists_clusters else text + dump({"clusters": entries})
+    text = repo.text.removesuffix("\n") + "\n"
+    text = _extended(text, dump(entries)) if repo.lists_clusters else text + dump({"clusters": entries})
     try:
-        understood = read_settings(text).config == replace(home.config, clusters=(*kept, *added))
+        understood = read_settings(text).config == replace(repo.config, clusters=(*kept, *added))
     except InputError:
         understood = False
     if not understood:

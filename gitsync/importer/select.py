@@ -56,11 +56,8 @@ def exported(live: LiveState, known: DesiredState, *, adopt: bool, credentials: 
             "import-incomplete", f"{gap}, so those are missing", "grant that right and import again"
         )
     for ref in sorted(ref for ref in live.objects if ref.kind in KINDS):
-        kind, obj, stated = (
-            KINDS[ref.kind],
-            live.objects[ref],
-            known.objects.get(ref) or known.unapplied.get(ref),
-        )
+        kind, obj = KINDS[ref.kind], live.objects[ref]
+        stated = known.objects.get(ref) or known.unapplied.get(ref)
         schema = schema_of(kind, live)
         # What this instance manages stays its own, whatever traces an earlier owner has left.
         ours = annotations(obj).get(MARK) == str(live.instance) if kind.whole else ref in recorded

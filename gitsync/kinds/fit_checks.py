@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
-from gitsync.kinds.hardware import Hardware
+from gitsync.kinds.hardware import PAGE_SIZES, Hardware
 from gitsync.model.cpu_lists import parse_cpus
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
@@ -15,8 +15,6 @@ from gitsync.nodes.state import CheckContext, ClusterState
 
 _RESERVING = ("systemReserved", "kubeReserved")
 MEMORY_RESERVATIONS = (*((name, "memory") for name in _RESERVING), ("evictionHard", "memory.available"))
-# With any size of the kernel's own pages, as RHEL builds it.
-_PAGE_SIZES = {"amd64": ("2M", "1G"), "arm64": ("64K", "2M", "32M", "512M", "1G", "16G")}
 _CPU_ARGUMENTS = ("isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity", "systemd.cpu_affinity")
 _SIZE = re.compile(r"([0-9]{1,12})([kmg]?)b?", re.IGNORECASE)
 _COUNT = re.compile(r"(?:[0-9]+:)?([0-9]{1,18})")
@@ -91,9 +89,15 @@ class Fit:
                 total += size * sum(int(part[1]) for part in map(_COUNT.fullmatch, value.split(",")) if part)
         yield from self.memory("the huge pages", total, path, line)
 
+    def argument_list(self, name: str) -> Iterator[Finding]:
+        """The kernel arguments that the object lists under `spec.<name>`."""
+        if isinstance(items := dig(self._desired.manifest, "spec", name), list):
+            yield from self.arguments(" ".join(map(str, items)).split(), ("spec", name))
+
     def _page_size(self, size: str, path: Path, line: int | None) -> Iterator[Finding]:
         for architecture, node in self._hardware.architectures.items():
-            known = _PAGE_SIZES.get(architecture)
+            # With any size of the kernel's own pages.
+            known = sorted(set().union(*PAGE_SIZES.get(architecture, {}).values()), key=page_bytes)
             if known and page_bytes(size) and page_bytes(size) not in map(page_bytes, known):
                 cause = f"node {node} is {architecture}, which has no huge pages of {size}"
                 yield self._desired.warning("does-not-fit", cause, f"use {' or '.join(known)}", path, line)
@@ -109,7 +113,7 @@ class Fit:
         if 0 < count < cpus and not settings.get(name):
             cause = f"the kubelet is to reserve more CPUs than the {count} of node {node}"
             fix = "reserve fewer; half a CPU is 500m"
-            yield self._desired.finding(self._severity, "does-not-fit", cause, fix, path)
+            yield self.misfit(cause, fix, path)
 
     def default_pages(self, count: str, path: Path, line: int) -> Iterator[Finding]:
         if pages := _COUNT.fullmatch(count):

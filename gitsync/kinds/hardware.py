@@ -1,4 +1,4 @@
-"""What real nodes have, as their status says, and settings that ask for more."""
+"""What real nodes have, as their status says."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -6,6 +6,12 @@ from dataclasses import dataclass
 from gitsync.model.objects import Object, Ref, dig
 from gitsync.model.quantities import parse_quantity
 from gitsync.nodes.state import ClusterState
+
+# The sizes of huge pages, by architecture and kernel page size.
+PAGE_SIZES: dict[str, dict[str, tuple[str, ...]]] = {
+    "amd64": {"4k": ("2M", "1G")},
+    "arm64": {"4k": ("64k", "2M", "32M", "1G"), "64k": ("2M", "512M", "16G")},
+}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """KataConfig: which workers run sandboxed containers. Nodes reboot as they join the pool or leave it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
@@ -13,28 +14,15 @@ from gitsync.model.selectors import keys
 from gitsync.model.words import listed
 from gitsync.nodes.standalone.model import READS
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import (
-    KATA_ELIGIBLE,
-    KATA_POOL,
-    custom,
-    kata_config,
-    kata_nodes,
-    topologies,
-)
+from gitsync.nodes.topology import KATA_ELIGIBLE, KATA_POOL, custom, kata_config, kata_nodes, topologies
 
 _SELECTOR = "kataConfigPoolSelector"
-_CHOICE = (_SELECTOR, "checkNodeEligibility")
 
 
 def _normal(spec: Object) -> Object:
     """A null, an empty and an absent selector all mean every worker."""
     selector = {key: part for key, part in mapping(spec, _SELECTOR).items() if part}
     return {**views.without(spec, _SELECTOR), **({_SELECTOR: selector} if selector else {})}
-
-
-def _view(spec: Object) -> Object:
-    result: Object = views.reshaped(spec, kataConfigPoolSelector=views.selector)
-    return result
 
 
 def _check(desired: Desired) -> Iterator[Finding]:
@@ -66,10 +54,10 @@ def _check_selection(desired: Desired, context: CheckContext) -> Iterator[Findin
         return
     chosen = kata_nodes(new, after)
     if not chosen:
-        eligibility = f", and that nodes carry {KATA_ELIGIBLE}=true" if dig(new, "spec", _CHOICE[1]) else ""
-        yield desired.warning(
-            "selects-nothing", "it selects no worker", f"check the labels{eligibility}", path
-        )
+        fix = "check the labels"
+        if dig(new, "spec", "checkNodeEligibility"):
+            fix += f", and that nodes carry {KATA_ELIGIBLE}=true"
+        yield desired.warning("selects-nothing", "it selects no worker", fix, path)
     rivals = {
         node: set(custom(after.claiming(node))) - {KATA_POOL}
         for node in sorted(chosen - kata_nodes(old, before))
@@ -96,7 +84,7 @@ KIND: Kind = Kind(
     context=("MachineConfigPool", "CoreNode"),
     impact_context=READS,
     normal=_normal,
-    view=_view,
+    view=partial(views.reshaped, kataConfigPoolSelector=views.selector),
     check=_check,
     check_all=_check_all,
 )

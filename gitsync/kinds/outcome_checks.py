@@ -86,14 +86,10 @@ def _check_rename(context: CheckContext, step: StandaloneStep) -> Iterator[Findi
     for ref, new in step.after.profiles.items():
         wanted = mapping(new.profile, "spec", "nodeSelector")
         for old in (each for each in gone if mapping(each.profile, "spec", "nodeSelector") == wanted):
-            if not context.one_reboot:
-                cause = f"it replaces {old.source}, and the operator refuses two profiles for the same nodes"
-                fix = (
-                    "set rollout.oneReboot: true; or pause the pool, and remove the old one a commit earlier"
-                )
-                yield from _at(
-                    context, [ref], Severity.ERROR, "needs-one-reboot", cause, fix, ("metadata", "name")
-                )
+            cause = f"it replaces {old.source}, and the operator refuses two profiles for the same nodes"
+            fix = "set rollout.oneReboot: true; or pause the pool, and remove the old one a commit earlier"
+            path = ("metadata", "name")
+            yield from _at(context, [ref], Severity.ERROR, "needs-one-reboot", cause, fix, path)
 
 
 def _check_standalone(context: CheckContext, step: StandaloneStep) -> Iterator[Finding]:
@@ -102,10 +98,9 @@ def _check_standalone(context: CheckContext, step: StandaloneStep) -> Iterator[F
     # What an object repeats from one that is not at hand may be no change at all.
     for was, pool in step.moves if context.knows("MachineConfig") else ():
         before, after = step.before.config(was), step.after.config(pool)
-        for refusal in (
-            refusals(before, after, overridden) if was and pool and before.parts != after.parts else ()
-        ):
-            yield from _refused(context, f"pool {pool}", refusal)
+        if was and pool and before.parts != after.parts:
+            for refusal in refusals(before, after, overridden):
+                yield from _refused(context, f"pool {pool}", refusal)
     for ref, suffix in step.after.controllers.suffixes.items():
         if suffix > MOST_SUFFIXES and ref not in step.before.controllers.suffixes:
             cause = f"the operator numbers a pool's {ref.kind}s up to {MOST_SUFFIXES}, and this is {suffix}"
@@ -116,7 +111,8 @@ def _check_standalone(context: CheckContext, step: StandaloneStep) -> Iterator[F
     for ref, found in step.after.profiles.items():
         if ref in step.edits and not step.topology.assumed:
             yield from _check_profile(context, ref, found)
-    yield from _check_rename(context, step)
+    if not context.one_reboot:
+        yield from _check_rename(context, step)
     yield from _check_latency(context, step)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
@@ -45,11 +46,6 @@ def _normal(spec: Object) -> Object:
     return {key: value for key, value in found.items() if value not in ([], {})}
 
 
-def _view(spec: Object) -> Object:
-    result: Object = views.reshaped(spec, **dict.fromkeys(_SELECTORS, views.selector))
-    return result
-
-
 def _interim(ref: Ref, transition: Transition) -> Object | None:
     """A pool keeps its nodes until another has taken them, or they would start on worker's config."""
     before, after = transition.derived(topologies)
@@ -59,13 +55,11 @@ def _interim(ref: Ref, transition: Transition) -> Object | None:
 
 
 def _check(desired: Desired) -> Iterator[Finding]:
-    spec = mapping(desired.manifest, "spec")
     for name in _SELECTORS:
         yield from check_selector(desired, name)
-    amount = spec.get("maxUnavailable")
-    if amount is not None and not re.fullmatch(
-        "[0-9]+%" if isinstance(amount, str) else "[0-9]+", str(amount)
-    ):
+    amount = dig(desired.manifest, "spec", "maxUnavailable")
+    pattern = "[0-9]+%" if isinstance(amount, str) else "[0-9]+"
+    if amount is not None and not re.fullmatch(pattern, str(amount)):
         cause, fix = f"spec.maxUnavailable cannot be {amount!r}", 'write a number such as 2, or "10%"'
         yield desired.error("bad-field", cause, fix, ("spec", "maxUnavailable"))
 
@@ -168,7 +162,7 @@ KIND: Kind = Kind(
     impact_context=READS,
     reserved=_reserved,
     normal=_normal,
-    view=_view,
+    view=partial(views.reshaped, nodeSelector=views.selector, machineConfigSelector=views.selector),
     interim=_interim,
     check=_check,
     check_all=_check_all,

@@ -19,6 +19,8 @@ MOST_REFERENCES = 10
 
 
 class _Use(NamedTuple):
+    """Where a manifest uses a feature: at `path`, with a value of which `used` says True."""
+
     feature: Feature
     path: tuple[str, ...]
     used: Callable[[Any], object] = bool
@@ -62,20 +64,16 @@ def _finding(desired: Desired, use: _Use, minors: tuple[int, ...], who: str) -> 
 
 
 def _check_hosted(desired: Desired, minors: tuple[int, ...], who: str) -> Iterator[Finding]:
-    texts = [
-        text for key in ("tuning", "config") if isinstance(text := dig(desired.manifest, "data", key), str)
-    ]
-    if len(manifests(str(dig(desired.manifest, "data", "config") or "")) or ()) > 1 and not any(
-        minor in releases.SEVERAL_DOCUMENTS for minor in minors
-    ):
+    texts = (dig(desired.manifest, "data", key) for key in ("tuning", "config"))
+    tuning, config = (manifests(text) or () if isinstance(text, str) else () for text in texts)
+    if len(config) > 1 and not any(minor in releases.SEVERAL_DOCUMENTS for minor in minors):
         use = _Use(releases.SEVERAL_DOCUMENTS, ("data", "config"), severity=Severity.WARNING)
         yield _finding(desired, use, minors, who)
-    # Lines are worked out only if there is something to say.
-    if any(_lacking(each, minors, hosted=True) for text in texts for each in manifests(text) or ()):
-        inners = [each.desired for each in embedded(desired)]
-        for manifest in (each for text in texts for each in manifests(text) or ()):
-            inner = next((each for each in inners if each.manifest == manifest), desired)
-            yield from (_finding(inner, use, minors, who) for use in _lacking(manifest, minors, hosted=True))
+    for manifest in (*tuning, *config):
+        for use in _lacking(manifest, minors, hosted=True):
+            # `embedded` works out lines, so it is called only if there is something to say.
+            inners = (each.desired for each in embedded(desired) if each.desired.manifest == manifest)
+            yield _finding(next(inners, desired), use, minors, who)
 
 
 def _check_lists(desired: Desired, minors: tuple[int, ...]) -> Iterator[Finding]:
@@ -98,4 +96,5 @@ def check_releases(context: CheckContext) -> Iterator[Finding]:
             continue
         by_release = {releases_of(state.get(pool), state): pool for pool in state.derived(users).get(ref, ())}
         for minors, pool in by_release.items():
-            yield from _check_hosted(desired, minors, str(pool)) if minors != releases.ALL else ()
+            if minors != releases.ALL:
+                yield from _check_hosted(desired, minors, str(pool))

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from gitsync.kinds.sysctl_files import dotted
 from gitsync.kinds.sysctl_names import NAMES
 
 _INT = 2**31 - 1
@@ -47,21 +48,6 @@ _TEXT = re.compile(
 )
 _NUMBER = re.compile(r"-?(0[xX][0-9a-fA-F]{1,30}|0[0-7]{0,30}|[1-9][0-9]{0,30})")
 _DEVICE = re.compile(r"(net\.ipv[46]\.(?:conf|neigh))\..+")
-
-
-def dotted(key: str) -> str:
-    """A name may be written with slashes, and then a dot is part of a device's name."""
-    return key.translate(str.maketrans("/.", "./")).lstrip(".") if re.match(r"[^.]*/", key) else key
-
-
-def settings_in(text: str) -> dict[str, str]:
-    """What a file of sysctl.d sets."""
-    pairs = (line.strip().partition("=") for line in text.splitlines())
-    return {
-        dotted(key.strip().removeprefix("-")): " ".join(value.split())
-        for key, equals, value in pairs
-        if equals and not key.startswith(("#", ";"))
-    }
 
 
 @lru_cache(maxsize=4096)

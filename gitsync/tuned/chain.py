@@ -62,13 +62,20 @@ class Catalog:
 
 @dataclass(frozen=True)
 class Chain:
+    """The profiles that TuneD loads for a name, in order. `Resolved` explains `missing` and `cycle`."""
+
     layers: tuple[Layer, ...]
     missing: tuple[tuple[str, str | None], ...]
     cycle: tuple[str, ...]
 
 
-def load(name: str, catalog: Catalog, compute: Callable[[Include], Iterable[Include]]) -> Chain:
-    """Depth first, each profile once, the includer last. `compute` stands in for the node's functions."""
+def load(
+    name: str, catalog: Catalog, compute: Callable[[Include], Iterable[Include]] = lambda _: ()
+) -> Chain:
+    """Depth first, each profile once, the includer last.
+
+    `compute` stands in for the node's functions. Without it, a computed include comes to nothing.
+    """
 
     def plain(entries: Iterable[Include]) -> Iterator[Include]:
         for entry in entries:

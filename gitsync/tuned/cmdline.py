@@ -32,11 +32,8 @@ class CommandLine:
     basis: tuple[Hashable, ...] = ()
     """Equal only where a node computes equal arguments. Empty where there are none."""
     doubts: tuple[str, ...] = ()
-
-    @property
-    def condition(self) -> str:
-        """A doubt that reaches beyond the parts which a node fills in."""
-        return next((doubt for doubt in self.doubts if "only where" in doubt or doubt == _LINE_BREAK), "")
+    condition: str = ""
+    """The first doubt that reaches beyond the parts which a node fills in."""
 
 
 class _Word(NamedTuple):
@@ -107,7 +104,7 @@ def command_line(layers: Sequence[Layer]) -> CommandLine:
     basis: list[Hashable] = []
     doubts: list[str] = []
     unresolved: set[str] = set()
-    settled = False
+    condition, settled = "", False
     for unit in sorted(instances, key=_priority)[::-1]:
         words, removals = _join(unit)
         if not words or NEVER in unit.conditions.values():
@@ -118,6 +115,7 @@ def command_line(layers: Sequence[Layer]) -> CommandLine:
         if not settled:
             arguments = own.arguments + arguments
             doubts += own.doubts
+            condition = condition or own.condition
         if not unit.conditions:
             settled = True
             # A placeholder may come to nothing, which leaves the instance before in force.
@@ -130,7 +128,7 @@ def command_line(layers: Sequence[Layer]) -> CommandLine:
     if any(layer.opaque for layer in layers):
         # Any key name here may override or drop one of theirs.
         basis.append(tuple(map(outline, units)))
-    return CommandLine(arguments, tuple(basis), tuple(dict.fromkeys(doubts)))
+    return CommandLine(arguments, tuple(basis), tuple(dict.fromkeys(doubts)), condition)
 
 
 def _priority(unit: Unit) -> int:
@@ -175,6 +173,7 @@ def _evaluate(
     _keep_secrets((variables.plain.get(name, "") for name in needed if secret_name(name)), arguments)
 
     doubts = [f"[{unit.name}] applies only where its {key} matches" for key in conditions]
+    condition = doubts[0] if doubts else _LINE_BREAK if broken else ""
     if "${f:" in expanded:
         doubts.append("a function in the kernel arguments runs on the node")
     elif "${" in expanded:
@@ -200,8 +199,8 @@ def _evaluate(
         or any("${" in t for t in (expanded, *conditions.values()))
     ):
         spelling = raw if broken else tuple(token for _, token in _tokens(raw))
-        return CommandLine(arguments, (*basis, spelling), tuple(doubts)), needed
-    return CommandLine(arguments, basis, tuple(doubts)), frozenset()
+        return CommandLine(arguments, (*basis, spelling), tuple(doubts), condition), needed
+    return CommandLine(arguments, basis, tuple(doubts), condition), frozenset()
 
 
 def _keep_secrets(values: Iterable[str], arguments: Sequence[Argument]) -> None:

@@ -35,11 +35,10 @@ class Problem:
 
 @dataclass(frozen=True)
 class Repeat:
-    """A key set again: the value at `line` replaces the one at `first_line`."""
+    """A key set again: the value at `line` replaces an earlier one."""
 
     section: str
     key: str
-    first_line: int
     line: int
 
 
@@ -63,7 +62,6 @@ def parse_profile(text: str) -> Profile:
     options: dict[str, Option] | None = None
     name = key = ""
     depth = blanks = 0
-    new = tuple.__new__  # Skips the named tuple's constructor, which would take a third of the time.
 
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         content = line.strip()
@@ -94,8 +92,8 @@ def parse_profile(text: str) -> Profile:
             continue
         key = sys.intern(left.rstrip())
         if key in options:
-            repeats.append(Repeat(name, key, options[key].line, number))
-        options[key] = new(Option, (value.lstrip(), number))
+            repeats.append(Repeat(name, key, number))
+        options[key] = Option(value.lstrip(), number)
 
     for (name, key, number), rest in continued.items():
         if (option := tables[name][key]).line == number:

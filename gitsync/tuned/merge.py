@@ -8,7 +8,6 @@ from gitsync.tuned.chain import Catalog, Chain, load
 from gitsync.tuned.cmdline import Argument, CommandLine, bootloader_units, command_line, outline
 from gitsync.tuned.host import UNKNOWN_HOST, Host
 from gitsync.tuned.includes import Include
-from gitsync.tuned.ini import parse_profile
 from gitsync.tuned.sections import Layer, Setting, merge_units
 from gitsync.tuned.variables import Variables
 
@@ -18,6 +17,8 @@ _MOST_LAYERS = 30_000
 
 @dataclass(frozen=True)
 class Resolved:
+    """A profile merged with all that it includes."""
+
     chain: tuple[tuple[str, str | None], ...]
     """Every profile that is or may be loaded, in load order, with its text where that is known."""
     settings: Mapping[str, Mapping[str, Setting]]
@@ -56,7 +57,7 @@ def resolve(
 
 
 def resolve_in(catalog: Catalog, name: str) -> Resolved:
-    certain = load(name, catalog, lambda _: ())
+    certain = load(name, catalog)
     computed = any(include.computed for layer in certain.layers for include in layer.includes)
     possible = load(name, catalog, catalog.candidates) if computed else certain
 
@@ -96,7 +97,7 @@ def _settings(layers: Sequence[Layer]) -> dict[str, dict[str, Setting]]:
 
 
 def _broken(chain: Chain) -> tuple[str, ...]:
-    return tuple(layer.name for layer in chain.layers if layer.text and parse_profile(layer.text).problems)
+    return tuple(layer.name for layer in chain.layers if layer.broken)
 
 
 def _basis(chain: Chain, line: CommandLine) -> Hashable:
@@ -152,7 +153,7 @@ def _basis_of_every_outcome(name: str, catalog: Catalog, layers: Sequence[Layer]
             (
                 layer.name,
                 layer.includes,
-                bool(layer.text and parse_profile(layer.text).problems),
+                layer.broken,
                 tuple(outline(u) for u in layer.units if u.name in sections or u.type == "variables"),
             )
             for layer in layers

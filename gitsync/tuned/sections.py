@@ -58,6 +58,11 @@ class Layer:
     units: tuple[Unit, ...]
     opaque: bool = False
 
+    @property
+    def broken(self) -> bool:
+        """Whether TuneD would refuse its text."""
+        return bool(self.text and parse_profile(self.text).problems)
+
 
 def plugin_of(section: Section) -> str:
     return section.options["type"].value if "type" in section.options else section.name

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from gitsync.kinds.fit_checks import Fit
 from gitsync.kinds.hardware import hardware_of
-from gitsync.kinds.kubelet.pools import POOL_SELECTOR, pools_of
-from gitsync.kinds.kubelet.rival_checks import check_rivals
+from gitsync.kinds.kubelet.rival_checks import POOL_SELECTOR, check_rivals
 from gitsync.kinds.kubelet.runtime_checks import runtime_problems
 from gitsync.kinds.selector_checks import check_selector
 from gitsync.model.desired import Desired
@@ -15,7 +14,6 @@ from gitsync.model.selectors import keys
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import NODE_ROLE, POOL_LABEL, topologies
 
-_NAMES = ("KubeletConfig", "ContainerRuntimeConfig")
 _SELECTOR = ("spec", POOL_SELECTOR)
 _SETTINGS = ("spec", "kubeletConfig")
 _SELECT_A_POOL = f"select a label of the pool, such as {POOL_LABEL}worker"
@@ -44,24 +42,21 @@ def check(desired: Desired) -> Iterator[Finding]:
 def check_all(context: CheckContext) -> Iterator[Finding]:
     topology = context.transition.derived(topologies)[1]
     yield from check_rivals(context)
-    for desired in (desired for name in _NAMES for desired in context.of(name)):
-        selector = dig(desired.manifest, *_SELECTOR)
-        unmatched = context.knows("MachineConfigPool") and not pools_of(desired.manifest, topology)
-        if selector is None or (keys(selector) and unmatched):
-            yield desired.warning(
-                "selects-nothing", f"{POOL_SELECTOR} matches no pool", _SELECT_A_POOL, _SELECTOR
-            )
-        if not topology.assumed and (settings := mapping(desired.manifest, *_SETTINGS)):
-            nodes = (node for pool in topology.labelled(selector) for node in topology.members[pool])
+    pools_known = context.knows("MachineConfigPool") and not topology.assumed
+    for desired in (*context.of("KubeletConfig"), *context.of("ContainerRuntimeConfig")):
+        selector, settings = dig(desired.manifest, *_SELECTOR), mapping(desired.manifest, *_SETTINGS)
+        pools = topology.labelled(selector)
+        if selector is None or (keys(selector) and pools_known and not pools):
+            cause = f"{POOL_SELECTOR} matches no pool"
+            yield desired.warning("selects-nothing", cause, _SELECT_A_POOL, _SELECTOR)
+        if settings and not topology.assumed:
+            nodes = (node for pool in pools for node in topology.members[pool])
             yield from Fit(desired, hardware_of(nodes, context.state), context).kubelet(settings, _SETTINGS)
         # Elsewhere an empty path turns static pods off, and `check` has refused any other.
-        if mapping(desired.manifest, *_SETTINGS).get("staticPodPath", True) in ("", None):
-            for name in topology.labelled(selector):
-                if _is_control_plane(name, topology.pools[name]):
-                    cause = f"the operator does not let staticPodPath be stated for pool {name}"
-                    yield desired.error(
-                        "bad-kubelet-config", cause, "remove it", (*_SETTINGS, "staticPodPath")
-                    )
+        if "staticPodPath" in settings and settings["staticPodPath"] in ("", None):
+            for name in (name for name in pools if _is_control_plane(name, topology.pools[name])):
+                cause = f"the operator does not let staticPodPath be stated for pool {name}"
+                yield desired.error("bad-kubelet-config", cause, "remove it", (*_SETTINGS, "staticPodPath"))
 
 
 def _is_control_plane(name: str, pool: Object) -> bool:

@@ -1,5 +1,7 @@
 """KubeletConfig and ContainerRuntimeConfig: settings for the pools whose labels they select."""
 
+from functools import partial
+
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
 from gitsync.kinds.kubelet import checks, sizes
@@ -8,11 +10,6 @@ from gitsync.model.objects import Object
 from gitsync.nodes.standalone.model import READS
 
 _STORES = list_of(fields("path", path=STRING))
-
-
-def _view(spec: Object) -> Object:
-    result: Object = views.reshaped(spec, machineConfigPoolSelector=views.selector)
-    return result
 
 
 def _kind(name: str, schema: Object) -> Kind:
@@ -24,7 +21,7 @@ def _kind(name: str, schema: Object) -> Kind:
         context=("MachineConfigPool", "CoreNode"),
         impact_context=READS,
         normal=sizes.normal,
-        view=_view,
+        view=partial(views.reshaped, machineConfigPoolSelector=views.selector),
         check=checks.check,
         check_all=checks.check_all,
     )

@@ -1,11 +1,12 @@
 """Configs for one pool that cancel each other. The operator writes a file for each, and the last one wins."""
 
 from collections.abc import Hashable, Iterator
+from itertools import product
 
-from gitsync.kinds.kubelet.pools import POOL_SELECTOR
 from gitsync.kinds.performance import pools as performance
+from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
-from gitsync.model.objects import Object, Path, Ref, dig, fingerprint, mapping
+from gitsync.model.objects import Object, Ref, dig, fingerprint, mapping
 from gitsync.model.quantities import canonical
 from gitsync.model.selectors import keys
 from gitsync.model.words import listed
@@ -13,6 +14,7 @@ from gitsync.nodes.performance.components import config_labels
 from gitsync.nodes.state import CheckContext
 from gitsync.nodes.topology import Topology, topologies
 
+POOL_SELECTOR = "machineConfigPoolSelector"
 _KUBELET = "kubeletConfig"
 
 
@@ -20,28 +22,28 @@ def check_rivals(context: CheckContext) -> Iterator[Finding]:
     topology = context.transition.derived(topologies)[1]
     claims: dict[tuple[str, str], dict[Ref, Hashable]] = {}
     for ref, pools, stated in _claims(context, topology):
-        for key in ((pool, setting) for pool in pools for setting in stated):
-            claims.setdefault(key, {})[ref] = stated[key[1]]
+        for pool, setting in product(pools, stated):
+            claims.setdefault((pool, setting), {})[ref] = stated[setting]
     for (pool, setting), values in claims.items():
         if len(set(values.values())) < 2:
             continue
         ours = [ref for ref in values if ref in context.desired]
         # Two profiles for one pool have a rule of their own.
-        blamed = [ref for ref in ours if ref.kind != "PerformanceProfile"] or ours[: len(ours) == 1]
-        for ref in blamed[-1:]:
-            others = listed(other for other in values if other != ref)
-            path: Path
-            if setting != _KUBELET:
-                cause = f"{others} also sets {setting} for {pool}, and only one value applies"
-                fix, path = "state it in one place", ("spec", "containerRuntimeConfig", setting)
-            else:
-                cause = f"{others} also configures the kubelet of {pool}, and only one applies, unmerged"
-                profiled = any(other.kind == "PerformanceProfile" for other in values)
-                home = (
-                    "the profile's annotation kubeletconfig.experimental" if profiled else "one KubeletConfig"
-                )
-                fix, path = f"put all the settings in {home}", ("spec",)
-            yield context.desired[ref].warning("overridden", cause, fix, path)
+        blamed = [ref for ref in ours if ref.kind != "PerformanceProfile" or len(ours) == 1]
+        if blamed:
+            rivals = [ref for ref in values if ref != blamed[-1]]
+            yield _overridden(context.desired[blamed[-1]], rivals, pool, setting)
+
+
+def _overridden(desired: Desired, rivals: list[Ref], pool: str, setting: str) -> Finding:
+    if setting != _KUBELET:
+        cause = f"{listed(rivals)} also sets {setting} for {pool}, and only one value applies"
+        path = ("spec", "containerRuntimeConfig", setting)
+        return desired.warning("overridden", cause, "state it in one place", path)
+    cause = f"{listed(rivals)} also configures the kubelet of {pool}, and only one applies, unmerged"
+    profiled = any(ref.kind == "PerformanceProfile" for ref in (desired.ref, *rivals))
+    place = "the profile's annotation kubeletconfig.experimental" if profiled else "one KubeletConfig"
+    return desired.warning("overridden", cause, f"put all the settings in {place}", ("spec",))
 
 
 def _claims(context: CheckContext, topology: Topology) -> Iterator[tuple[Ref, list[str], Object]]:

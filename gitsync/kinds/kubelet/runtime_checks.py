@@ -11,7 +11,7 @@ _HERE = ("spec", "containerRuntimeConfig")
 _LOG_LEVELS = one_of("", "fatal", "panic", "error", "warn", "info", "debug", "trace")
 _FEWEST_PIDS = 20
 _SMALLEST_LOG = 8192
-_STORE_PATH = re.compile(r"/[a-zA-Z0-9/._-]+")
+_STORE_PATH = re.compile(r"(?!.*//)/[a-zA-Z0-9/._-]+")
 
 
 def runtime_problems(settings: Object) -> Iterator[Mismatch]:
@@ -29,8 +29,6 @@ def runtime_problems(settings: Object) -> Iterator[Mismatch]:
             yield Mismatch(path, "overlaySize is negative", "write a size, or remove it")
     for name in ("additionalArtifactStores", "additionalImageStores", "additionalLayerStores"):
         for index, store in enumerate(mappings(settings, name)):
-            if isinstance(text := store.get("path"), str) and (
-                "//" in text or not _STORE_PATH.fullmatch(text)
-            ):
+            if isinstance(text := store.get("path"), str) and not _STORE_PATH.fullmatch(text):
                 fix = "write an absolute path of letters, digits, '.', '_', '-' and single slashes"
                 yield Mismatch((*_HERE, name, index, "path"), f"a store's path cannot be {text!r}", fix)

@@ -95,15 +95,15 @@ def _amount_problems(settings: Object) -> Iterator[Mismatch]:
 
 
 def _contradictions(settings: Object) -> Iterator[Mismatch]:
-    names = ("imageGCLowThresholdPercent", "imageGCHighThresholdPercent")
-    low, high = settings.get(names[0], 80), settings.get(names[1], 85)
-    if 0 < high <= low <= 100:
-        cause = f"{names[0]} ({low}) is not below {names[1]} ({high})"
-        yield Mismatch((names[names[0] not in settings],), cause, "state both, the first one lower")
-    names = ("shutdownGracePeriodCriticalPods", "shutdownGracePeriod")
-    part, whole = (go_seconds(settings.get(name, "0")) or 0 for name in names)
-    if part > whole:
-        yield Mismatch((names[0],), f"{names[0]} is longer than {names[1]}", "make it a part of that time")
+    low, high = "imageGCLowThresholdPercent", "imageGCHighThresholdPercent"
+    percent = {low: 80, high: 85, **settings}
+    if 0 < percent[high] <= percent[low] <= 100:
+        cause = f"{low} ({percent[low]}) is not below {high} ({percent[high]})"
+        yield Mismatch((low if low in settings else high,), cause, "state both, the first one lower")
+    part, whole = "shutdownGracePeriodCriticalPods", "shutdownGracePeriod"
+    seconds = {name: go_seconds(settings.get(name, "0")) or 0 for name in (part, whole)}
+    if seconds[part] > seconds[whole]:
+        yield Mismatch((part,), f"{part} is longer than {whole}", "make it a part of that time")
     if settings.get("serializeImagePulls") and settings.get("maxParallelImagePulls", 1) > 1:
         yield Mismatch(("maxParallelImagePulls",), "image pulls are both serial and parallel", "keep one")
 

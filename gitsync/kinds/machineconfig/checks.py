@@ -55,9 +55,7 @@ def check_all(context: CheckContext) -> Iterator[Finding]:
     for pool, configs in () if topology.assumed else pools.items():
         hardware = hardware_of(topology.members[pool], context.state)
         for desired in (member.desired for member in configs if member.desired):
-            if isinstance(arguments := dig(desired.manifest, "spec", "kernelArguments"), list):
-                tokens = " ".join(map(str, arguments)).split()
-                yield from Fit(desired, hardware, context).arguments(tokens, ("spec", "kernelArguments"))
+            yield from Fit(desired, hardware, context).argument_list("kernelArguments")
     yield from check_on_nodes(context, pools)
 
 

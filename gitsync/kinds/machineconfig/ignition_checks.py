@@ -1,24 +1,17 @@
 """Mistakes in a MachineConfig's Ignition config. The API server stores it unread, and the pool degrades.
 
 The rules are those of Ignition's config/*/types, of ign-converter, and of the operator's
-pkg/controller/common/helpers.go and pkg/daemon/file_writers.go.
+pkg/controller/common/helpers.go.
 """
 
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from gitsync.kinds.go_json import as_decoded
+from gitsync.kinds.machineconfig.file_checks import check_file
 from gitsync.kinds.machineconfig.ignition_schema import VERSIONS, Version, schema_of
-from gitsync.kinds.machineconfig.source_checks import (
-    AS_DATA_URL,
-    REMOTE_SCHEMES,
-    fails_to_unpack,
-    scheme_of,
-    source_problems,
-    sysctls_of,
-)
+from gitsync.kinds.machineconfig.source_checks import source_problems
 from gitsync.kinds.machineconfig.unit_checks import check_unit
 from gitsync.kinds.schema import ANYTHING, Mismatch, fields, mismatches, spelled
 from gitsync.model.desired import Desired
@@ -28,14 +21,6 @@ from gitsync.model.objects import Object, Path, dig, mapping, mappings
 CONFIG = ("spec", "config")
 _VERSION_ONLY = fields(ignition=fields(version=ANYTHING))
 _NODES = ("directories", "files", "links")
-_MEANT_AS_OCTAL = (400, 440, 444, 500)
-_READ_ONLY = re.compile(r"/(usr/(?!local/)|s?bin/|lib(64)?/)")
-# Folders that every node has, and that get mistaken for the path of the file to put in them.
-_FOLDER = re.compile(
-    r"/(etc|opt|var|usr/local(/s?bin)?|etc/(crio|containers|kubernetes|ssh|systemd(/system)?|udev/rules\.d"
-    r"|(modprobe|modules-load|sysctl|tmpfiles)\.d|crio/crio\.conf\.d|NetworkManager/system-connections))"
-)
-_FORCE_FILE = "/run/machine-config-daemon-force"
 # Lists in which no two entries may be alike: where they are ("*" is every entry of a list), the lists that
 # count as one, and the field that tells entries apart.
 _DISTINCT: tuple[tuple[tuple[str, ...], tuple[str, ...], str | None], ...] = (
@@ -89,9 +74,7 @@ def check_ignition(desired: Desired) -> Iterator[Finding]:
         for path, unit in entries(config, ("systemd", "units", "*")):
             yield from check_unit(desired, unit, path)
         for path, file in entries(config, ("storage", "files", "*")):
-            yield from _check_mode(desired, file.get("mode", 0), (*path, "mode"))
-            yield from _check_writable(desired, file, version, path)
-            yield from _check_sysctls(desired, file, path)
+            yield from check_file(desired, file, version, path)
     for problem in problems:
         yield _finding(desired, problem, version)
 
@@ -207,59 +190,3 @@ def _untranslatable(config: Object) -> Iterator[Mismatch]:
     for path, filesystem in entries(config, ("storage", "filesystems", "*")):
         if filesystem.get("name") != "root":
             yield Mismatch(path, "in Ignition 2 the operator takes no filesystem but root", "use Ignition 3")
-
-
-def _check_mode(desired: Desired, mode: int, path: Path) -> Iterator[Finding]:
-    refused = not 0 <= mode <= 0o777
-    if mode in _MEANT_AS_OCTAL or (refused and 0 < mode <= 777 and set(str(mode)) <= set("01234567")):
-        cause = f"mode {mode} is decimal, which is 0{mode:o} in octal" + ", and above 0777" * refused
-        severity = Severity.ERROR if refused else Severity.WARNING
-        yield desired.finding(severity, "decimal-mode", cause, f"write 0{mode}", path)
-    elif refused:
-        cause = f"mode {mode} (0{mode:o} in octal) is not between 0 and 0777"
-        yield desired.error("bad-ignition", cause, "the operator sets no setuid, setgid or sticky bit", path)
-
-
-def _check_sysctls(desired: Desired, file: Object, path: Path) -> Iterator[Finding]:
-    if settings := sysctls_of(file.get("path", ""), file):
-        from gitsync.kinds.sysctl_checks import sysctl_problem
-
-        for cause, fix in filter(None, map(sysctl_problem, settings, settings.values())):
-            yield desired.warning(
-                "bad-sysctl", f"in {file['path']}, {cause}", fix, (*path, "contents", "source")
-            )
-
-
-def _check_writable(desired: Desired, file: Object, version: Version, path: Path) -> Iterator[Finding]:
-    """What Ignition can do at a machine's first boot, and the operator's daemon cannot do later."""
-    where, contents = file.get("path", ""), mapping(file, "contents")
-    source, here = contents.get("source"), (*path, "contents", "source")
-    # The translation from Ignition 2 makes an absent source an empty one.
-    if source == "" or (source is None and version < (3, 0) and not file.get("append")):
-        yield desired.error("unwritable-file", f"the source of {where} is empty", "write data:,", here)
-    elif fails_to_unpack(contents):
-        cause = f"{where} has compression: gzip, but its source does not unpack"
-        yield desired.error("unwritable-file", cause, "compress it, or remove that line", here)
-    if _FOLDER.fullmatch(where):
-        cause = f"{where} is a folder on every node"
-        yield desired.error("unwritable-file", cause, "add the file's name", (*path, "path"))
-    elif _READ_ONLY.match(where):
-        cause = f"{where} is on a file system that is read-only on CoreOS"
-        yield desired.warning("unwritable-file", cause, "use /etc, /var or /usr/local", (*path, "path"))
-    problems = []
-    if source and scheme_of(source) in REMOTE_SCHEMES:
-        problems.append(Mismatch(here, f"the operator does not fetch the source of {where}", AS_DATA_URL))
-    if file.get("append"):
-        problems.append(
-            Mismatch((*path, "append"), f"the operator cannot append to {where}", "state all of it")
-        )
-    if where == _FORCE_FILE:
-        problems.append(
-            Mismatch((*path, "path"), f"the operator refuses to write {where}", "remove the file")
-        )
-    for problem in problems:
-        if desired.embedded:
-            cause = f"{problem.cause}, so this works only where nodes are replaced"
-            yield desired.warning("unwritable-file", cause, problem.fix, problem.path)
-        else:
-            yield desired.error("unwritable-file", problem.cause, problem.fix, problem.path)

@@ -1,6 +1,7 @@
 """MachineConfig: files, units and kernel arguments for the pools that select it."""
 
 import re
+from functools import partial
 
 from gitsync.kinds import views
 from gitsync.kinds.kind import Kind
@@ -30,20 +31,10 @@ def _trim(obj: Object) -> Object:
     name = obj["metadata"]["name"]
     if name.startswith("rendered-"):
         return views.without(obj, "spec")
-    text = (
-        ignition.file_text(dig(obj, "spec", "config"), KUBELET_CONF) if "-generated-kubelet" in name else ""
-    )
+    if "-generated-kubelet" not in name:
+        return obj
+    text = ignition.file_text(dig(obj, "spec", "config"), KUBELET_CONF)
     return {**obj, FREQUENCY: found[1]} if (found := _FREQUENCY.search(text)) else obj
-
-
-def _digested(obj: Object) -> Object:
-    result: Object = views.reshaped(obj, spec=lambda spec: views.reshaped(spec, config=ignition.digested))
-    return result
-
-
-def _view(spec: Object) -> Object:
-    result: Object = views.reshaped(spec, config=ignition.view, kernelArguments=views.arguments)
-    return result
 
 
 KIND: Kind = Kind(
@@ -63,8 +54,8 @@ KIND: Kind = Kind(
     context=("MachineConfigPool", "CoreNode"),
     impact_context=READS,
     reserved=_reserved,
-    view=_view,
-    digested=_digested,
+    view=partial(views.reshaped, config=ignition.view, kernelArguments=views.arguments),
+    digested=partial(views.reshaped, spec=partial(views.reshaped, config=ignition.digested)),
     check=checks.check,
     check_all=checks.check_all,
 )

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from gitsync.kinds.machineconfig.data_url import decoded
 from gitsync.kinds.machineconfig.ignition_schema import Version
 from gitsync.kinds.schema import Mismatch, mismatches, one_of
-from gitsync.model.objects import Object, Path, dig, mapping
+from gitsync.model.objects import Object, Path, dig
 
 _TOKEN = r"[!#$%&'*+.^_`{|}~0-9A-Za-z-]"
 _HEAD = re.compile(
@@ -22,7 +22,6 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 # The first version that takes each.
 REMOTE_SCHEMES = {**dict.fromkeys(("http", "https", "tftp", "s3"), (2, 0)), "gs": (3, 2), "arn": (3, 4)}
 _HASHES = {"sha512": ((2, 0), 128), "sha256": ((3, 1), 64)}
-_SYSCTL_FILE = re.compile(r"/etc/sysctl\.conf|/(etc|run)/sysctl\.d/[^/]+\.conf")
 AS_DATA_URL = "write data:, and then the text with URL escapes, or data:;base64, and then its base64"
 
 
@@ -69,13 +68,3 @@ def fails_to_unpack(contents: Object) -> bool:
     """Whether a sound data URL lacks the gzip stream that its `compression` promises."""
     source = contents.get("source") or ""
     return scheme_of(source) == "data" and not _url_problem(source, (3, 0)) and decoded(contents) is None
-
-
-def sysctls_of(where: str, file: Object) -> dict[str, str]:
-    """What a file sets, if it is one of those that TuneD and systemd take sysctls from."""
-    if not _SYSCTL_FILE.fullmatch(where):
-        return {}
-    from gitsync.kinds.sysctl_checks import settings_in
-
-    found = decoded(mapping(file, "contents"))
-    return settings_in(found.data.decode(errors="replace")) if found else {}

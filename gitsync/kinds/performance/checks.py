@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gitsync.kinds.fit_checks import Fit, page_bytes
 from gitsync.kinds.hardware import hardware_of
-from gitsync.kinds.kubelet import rival_checks
+from gitsync.kinds.kubelet.rival_checks import check_rivals
 from gitsync.kinds.performance import webhook
 from gitsync.kinds.performance.pools import pools_of
 from gitsync.kinds.selector_checks import check_labels
@@ -53,8 +53,8 @@ def _check_without_nodes(desired: Desired) -> Iterator[Finding]:
 
 def check_all(context: CheckContext) -> Iterator[Finding]:
     topology = context.transition.derived(topologies)[1]
-    yield from _check_rivals(context)
-    yield from rival_checks.check_rivals(context)
+    yield from _check_second_profile(context)
+    yield from check_rivals(context)
     for desired in context.of("PerformanceProfile"):
         yield from _check_nodes(desired, topology, context)
         if context.knows("MachineConfigPool") and not pools_of(desired.manifest, topology):
@@ -62,7 +62,7 @@ def check_all(context: CheckContext) -> Iterator[Finding]:
             yield desired.warning("selects-nothing", "it selects no pool", fix, _SELECTOR)
 
 
-def _check_rivals(context: CheckContext) -> Iterator[Finding]:
+def _check_second_profile(context: CheckContext) -> Iterator[Finding]:
     by_nodes: dict[str, list[str]] = {}
     by_pool: dict[str, list[str]] = {}
     groups = {}
@@ -108,5 +108,4 @@ def check_sizes(desired: Desired, fit: Fit) -> Iterator[Finding]:
         from gitsync.kinds.performance.annotation_checks import check_fit
 
         yield from check_fit(desired, fit)
-    if isinstance(arguments := spec.get("additionalKernelArgs"), list):
-        yield from fit.arguments(" ".join(map(str, arguments)).split(), ("spec", "additionalKernelArgs"))
+    yield from fit.argument_list("additionalKernelArgs")

@@ -1,5 +1,6 @@
 """PerformanceProfile: the Node Tuning Operator turns one into a Tuned, a MachineConfig and more."""
 
+from functools import partial
 from typing import Any
 
 from gitsync.kinds import views
@@ -10,19 +11,14 @@ from gitsync.model.objects import Object
 from gitsync.nodes.standalone.model import READS
 
 
-def _view(spec: Object) -> Object:
-    def page(item: Object) -> str:
-        return f"{item.get('size')}" + (f" on node {item['node']}" if "node" in item else "")
+def _page_name(page: Object) -> str:
+    return f"{page.get('size')}" + (f" on node {page['node']}" if "node" in page else "")
 
-    def pages(items: Any) -> Any:
-        found = views.keyed(items, page, lambda _, item: views.without(item, "size", "node"))
-        # Sizes become kernel arguments in this order.
-        return views.Branch(found, order=found) if isinstance(found, dict) else found
 
-    result: Object = views.reshaped(
-        spec, additionalKernelArgs=views.arguments, hugepages=lambda part: views.reshaped(part, pages=pages)
-    )
-    return result
+def _pages_view(pages: Any) -> Any:
+    found = views.keyed(pages, _page_name, lambda _, page: views.without(page, "size", "node"))
+    # Sizes become kernel arguments in this order.
+    return views.Branch(found, order=found) if isinstance(found, dict) else found
 
 
 KIND: Kind = Kind(
@@ -67,7 +63,11 @@ KIND: Kind = Kind(
     ),
     context=("MachineConfigPool", "CoreNode"),
     impact_context=READS,
-    view=_view,
+    view=partial(
+        views.reshaped,
+        additionalKernelArgs=views.arguments,
+        hugepages=partial(views.reshaped, pages=_pages_view),
+    ),
     check=checks.check,
     check_all=checks.check_all,
 )

@@ -5,8 +5,6 @@ from gitsync.nodes.performance.components import config_labels
 from gitsync.nodes.topology import Topology
 
 
-def pools_of(profile: Object | None, topology: Topology) -> set[str]:
-    if profile is None:
-        return set()
+def pools_of(profile: Object, topology: Topology) -> set[str]:
     selector = {"matchLabels": mapping(profile, "spec", "machineConfigPoolSelector")}
     return {*topology.taking(config_labels(profile)), *topology.labelled(selector)}

@@ -7,18 +7,13 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from gitsync.kinds.hardware import Hardware
+from gitsync.kinds.hardware import PAGE_SIZES, Hardware
 from gitsync.kinds.schema import Mismatch, mismatches, one_of, spelled
 from gitsync.model.cpu_lists import CPU_LIST_FIX, first_shared, parse_cpus
 from gitsync.model.objects import Object, Path, dig, mapping, mappings
 
 CPU_SETS = ("reserved", "isolated", "offlined", "shared", "ovsDpdk")
 TOPOLOGY_POLICIES = ("none", "best-effort", "restricted", "single-numa-node")
-# The sizes of huge pages, by architecture and kernel page size.
-PAGE_SIZES: dict[str, dict[str, tuple[str, ...]]] = {
-    "amd64": {"4k": ("2M", "1G")},
-    "arm64": {"4k": ("64k", "2M", "32M", "1G"), "64k": ("2M", "512M", "16G")},
-}
 _EVERY_SIZE = tuple(dict.fromkeys(s for by in PAGE_SIZES.values() for sizes in by.values() for s in sizes))
 _PCI_ID = re.compile(r"0x[0-9a-fA-F]{1,4}")
 _SELECTOR = ("spec", "nodeSelector")

@@ -1,5 +1,6 @@
 """The Tuned kind, and how its profiles and rules read in a diff."""
 
+from functools import partial
 from typing import Any
 
 from gitsync.kinds import views
@@ -43,8 +44,11 @@ def _text_view(text: Any) -> Any:
     return Branch(shown, label="sections", order=order.get("", ()), text=text)
 
 
-def _profile_view(name: str, item: Object) -> Branch:
-    return Branch(views.reshaped(views.without(item, "name"), data=_text_view), heading=f"profile {name}")
+def _profiles_view(items: Any) -> Any:
+    def profile(name: str, item: Object) -> Branch:
+        return Branch(views.reshaped(views.without(item, "name"), data=_text_view), heading=f"profile {name}")
+
+    return views.keyed(items, lambda item: item.get("name"), profile)
 
 
 def _match_view(match: Any) -> Any:
@@ -73,15 +77,6 @@ def _rules_view(items: Any) -> Any:
     return Branch(
         found, order=[name for name, item in found.items() if priorities.count(dig(item, "priority")) > 1]
     )
-
-
-def _view(spec: Object) -> Object:
-    result: Object = views.reshaped(
-        spec,
-        profile=lambda items: views.keyed(items, lambda item: item.get("name"), _profile_view),
-        recommend=_rules_view,
-    )
-    return result
 
 
 def _texts(state: ClusterState) -> dict[str, str]:
@@ -142,7 +137,7 @@ KIND = Kind(
     context=("MachineConfigPool", "CoreNode", "PerformanceProfile"),
     impact_context=(*READS, "Profile"),
     reserved=_reserved,
-    view=_view,
+    view=partial(views.reshaped, profile=_profiles_view, recommend=_rules_view),
     check=checks.check,
     check_all=checks.check_standalone,
     interim=_interim,

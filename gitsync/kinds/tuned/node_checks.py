@@ -7,8 +7,7 @@ from typing import NamedTuple
 from gitsync.kinds.fit_checks import Fit
 from gitsync.kinds.hardware import hardware_of
 from gitsync.kinds.machineconfig.pool_checks import Member, Written, files_of
-from gitsync.kinds.machineconfig.source_checks import sysctls_of
-from gitsync.kinds.sysctl_checks import dotted
+from gitsync.kinds.sysctl_files import dotted, sysctls_of
 from gitsync.kinds.tuned.profile_checks import place_of
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
@@ -19,6 +18,8 @@ from gitsync.nodes.tuning.rules import NAMESPACE, Rule, Tuning
 
 
 class FileSetting(NamedTuple):
+    """A sysctl's value, and the file of a MachineConfig that sets it."""
+
     value: str
     file: str
     written: Written

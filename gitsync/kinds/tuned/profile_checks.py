@@ -50,9 +50,7 @@ def check_profiles(tuning: Tuning, ours: Mapping[str, Desired], severity: Severi
     # TuneD never loads a profile that no rule leads to.
     catalog = Catalog(tuning.profiles, tuning.opaque)
     used = {
-        layer.name
-        for name in {rule.profile for rule in tuning.rules}
-        for layer in load(name, catalog, lambda _: ()).layers
+        layer.name for name in {rule.profile for rule in tuning.rules} for layer in load(name, catalog).layers
     }
     for name, owners in tuning.owners.items():
         if not (place := place_of(name, tuning, ours)):
@@ -102,7 +100,7 @@ def _check_includes(
 
 def check_bootloaders(name: str, tuning: Tuning, ours: Mapping[str, Desired]) -> Iterator[Finding]:
     """Sections of a recommended profile and its includes whose kernel arguments another one discards."""
-    layers = load(name, Catalog(tuning.profiles, tuning.opaque), lambda _: ()).layers
+    layers = load(name, Catalog(tuning.profiles, tuning.opaque)).layers
     final = command_line(layers).arguments
     kept = {(argument.profile, argument.line) for argument in final}
     for unit in merge_units(unit for _, unit in bootloader_units(layers)).values():

@@ -42,14 +42,16 @@ def check_text(desired: Desired, text: str, path: Path) -> Iterator[Finding]:
         if plugin == "sysctl":
             yield from _check_sysctls(desired, section, path)
         for key, option in section.options.items():
-            value = option.value
-            plain = not (":" in key or "\n" in value or ";" in value or "\\" in value)
-            if (
-                not plain or key.startswith(_SPECIAL) or plugin in ("bootloader", "vm")
-            ) and option.line not in seen:
+            if option.line not in seen and _may_be_wrong(plugin, key, option.value):
                 seen.add(option.line)
                 yield from _check_key(desired, plugin, key, option, path)
                 yield from _check_value(desired, plugin, key, option, path)
+
+
+def _may_be_wrong(plugin: str, key: str, value: str) -> bool:
+    """Whether `_check_key` or `_check_value` could find anything. Of most settings they cannot."""
+    unusual = ":" in key or "\n" in value or ";" in value or "\\" in value
+    return unusual or key.startswith(_SPECIAL) or plugin in ("bootloader", "vm")
 
 
 def _check_sysctls(desired: Desired, section: Section, path: Path) -> Iterator[Finding]:

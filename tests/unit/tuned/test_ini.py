@@ -35,7 +35,7 @@ def test_lines_and_repeats():
         ("a", 2, {"k": Option("2", 7)}),
         ("b", 5, {}),
     ]
-    assert profile.repeats == (Repeat("a", "k", 3, 7),)
+    assert profile.repeats == (Repeat("a", "k", 7),)
 
 
 def test_every_problem_has_a_line_and_its_own_fix():
