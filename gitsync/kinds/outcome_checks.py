@@ -1,6 +1,7 @@
 """What only the node model can tell: changes that the operators refuse once merged, or never deliver."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Path, Ref, dig, mapping
@@ -9,13 +10,15 @@ from gitsync.nodes import latency
 from gitsync.nodes.hosted import effects as hosted
 from gitsync.nodes.hosted.effects import HostedStep
 from gitsync.nodes.hosted.pool import in_place
-from gitsync.nodes.machine.controllers import MOST_SUFFIXES
-from gitsync.nodes.machine.kubelet import FREQUENCY, KUBELET_CONF
+from gitsync.nodes.machine.config import PoolConfig
+from gitsync.nodes.machine.controllers import GENERATED_NAME, MOST_SUFFIXES
+from gitsync.nodes.machine.kubelet import FREQUENCY, KUBELET_CONF, SIZING
 from gitsync.nodes.machine.reconcile import Refusal, refusals
 from gitsync.nodes.performance.components import PAUSED, Components
 from gitsync.nodes.standalone import model as standalone
 from gitsync.nodes.standalone.effects import POLICY, StandaloneStep, standalone_steps
 from gitsync.nodes.state import CheckContext
+from gitsync.nodes.topology import CONFIG_ROLE
 from gitsync.nodes.tuning.arguments import CANNOT_LOAD, CONFLICT
 
 
@@ -80,6 +83,24 @@ def _check_latency(context: CheckContext, step: StandaloneStep) -> Iterator[Find
         yield from _never_arrives(context, latency.CONFIG, cause, fix, ("spec", latency.FIELD))
 
 
+def _check_generated_files(context: CheckContext, config: PoolConfig) -> Iterator[Finding]:
+    """A MachineConfig that writes a file which the operator generates from a kubelet or runtime config."""
+    generated = [p for p in config.parts if p.name.startswith("99-") and GENERATED_NAME.fullmatch(p.name)]
+    # A KubeletConfig is the usual way to replace the sizing that a MachineConfig has set.
+    for path in sorted({path for part in generated for path in part.ignition.get("files", ())} - {SIZING}):
+        # An entry without a source changes only the mode or the owner.
+        parts = [p for p in config.parts if dig(p.ignition, "files", path, "contents", "source") is not None]
+        for loser, winner in product(parts[:-1], parts[-1:]):
+            made, stated = (winner, loser) if winner in generated else (loser, winner)
+            desired = context.desired.get(stated.source) if stated.manifest else None
+            # A custom pool's config is meant to replace what the workers have.
+            same_role = made.labels.get(CONFIG_ROLE) == stated.labels.get(CONFIG_ROLE)
+            if desired and same_role and made in generated and stated not in generated:
+                fate = "later by name, and replaces" if stated is winner else "earlier by name, and loses to"
+                cause = f"{path} of MachineConfig {stated.name} comes {fate} the one made from {made.source}"
+                yield desired.warning("overridden", cause, "state it in one place", ("spec", "config"))
+
+
 def _check_rename(context: CheckContext, step: StandaloneStep) -> Iterator[Finding]:
     """The webhook refuses a second profile for the same nodes, and new objects are written first."""
     gone = [old for ref, old in step.before.profiles.items() if ref not in step.after.profiles]
@@ -114,6 +135,8 @@ def _check_standalone(context: CheckContext, step: StandaloneStep) -> Iterator[F
     if not context.one_reboot:
         yield from _check_rename(context, step)
     yield from _check_latency(context, step)
+    for pool in step.after.topology.pools if step.after.controllers.settings else ():
+        yield from _check_generated_files(context, step.after.config(pool))
 
 
 def _check_hosted(context: CheckContext, step: HostedStep) -> Iterator[Finding]:
@@ -133,6 +156,9 @@ def _check_hosted(context: CheckContext, step: HostedStep) -> Iterator[Finding]:
         cause = f"{step.ref} never takes a KubeletConfig while that of {before.profile.source} is there"
         fix = "set rollout.oneReboot: true; or remove the PerformanceProfile in a commit before"
         yield from _at(context, [*kubelets, step.ref], Severity.ERROR, "needs-one-reboot", cause, fix)
+    kinds = {manifest.get("kind") for manifest, _ in (*content.configs, *content.profiles)}
+    if "MachineConfig" in kinds and len(kinds) > 1:
+        yield from _check_generated_files(context, after.config)
     if len(step.regrouped) == 1:
         cause = f"{step.ref} ends with the config that it has, but may roll between this write and its list's"
         fix = "put the documents in ConfigMaps with new names, so that one write of the list does it all"

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from gitsync.kinds.go_json import as_decoded
+from gitsync.kinds.machineconfig.argument_checks import check_arguments
 from gitsync.kinds.machineconfig.data_url import decoded
 from gitsync.kinds.machineconfig.ignition_checks import entries, unit_files
 from gitsync.kinds.machineconfig.ignition_schema import VERSIONS, schema_of
@@ -111,6 +112,9 @@ def check_pool(members: Sequence[Member], *, complete: bool) -> Iterator[Finding
     yield from _check_kernel(members)
     for field in ("kernelType", "osImageURL"):
         yield from _check_last_wins(members, field)
+    # Only those in Git: a generated one may be about to change with this plan.
+    for role in dict.fromkeys(str(member.role) for member in members):
+        yield from check_arguments(m.desired for m in members if m.desired and str(m.role) == role)
 
 
 def _either(one: Written, other: Written, rule: str, cause: str, fix: str) -> list[Finding]:

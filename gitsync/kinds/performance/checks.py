@@ -34,6 +34,7 @@ def check(desired: Desired) -> Iterator[Finding]:
         cause, fix = "hugepages has pages, but no defaultHugepagesSize", "add it, such as 1G"
         found = desired.error("bad-performance-profile", cause, fix, ("spec", "hugepages"))
         yield replace(found, since=PAGES_NEED_DEFAULT.first)
+    yield from _check_negative_pages(desired)
     if desired.embedded:
         yield from _check_without_nodes(desired)
     else:
@@ -42,6 +43,19 @@ def check(desired: Desired) -> Iterator[Finding]:
         from gitsync.kinds.performance.annotation_checks import check_annotations
 
         yield from check_annotations(desired)
+
+
+def _check_negative_pages(desired: Desired) -> Iterator[Finding]:
+    """No webhook stops these. They go into kernel arguments, or to hugepages-allocation.sh, which fails."""
+    pages = ("spec", "hugepages", "pages")
+    for index, page in enumerate(mappings(desired.manifest, *pages)):
+        for name in ("count", "node"):
+            if type(value := page.get(name)) is int and value < 0:
+                cause, path = (
+                    f"{name} is {value}, so these huge pages are never allocated",
+                    (*pages, index, name),
+                )
+                yield desired.error("bad-performance-profile", cause, "use 0 or more", path)
 
 
 def _check_without_nodes(desired: Desired) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from gitsync.kinds.tuned.vm_checks import check_vm
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity, closest
 from gitsync.model.objects import Path
@@ -41,6 +42,8 @@ def check_text(desired: Desired, text: str, path: Path) -> Iterator[Finding]:
             yield from _check_plugin(desired, section, plugin, path)
         if plugin == "sysctl":
             yield from _check_sysctls(desired, section, path)
+        elif plugin == "vm":
+            yield from check_vm(desired, section, path)
         for key, option in section.options.items():
             if option.line not in seen and _may_be_wrong(plugin, key, option.value):
                 seen.add(option.line)
