@@ -26,6 +26,7 @@ class Comparison:
     unchanged: int = 0
     findings: list[Finding] = field(default_factory=list)
     forgotten: set[Ref] = field(default_factory=set)  # in the record, and in neither Git nor the cluster
+    recovered: tuple[Managed, ...] = ()  # with the record lost: the objects that their marks tell of
 
 
 def schema_of(kind: Kind, live: LiveState) -> Object:

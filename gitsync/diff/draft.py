@@ -97,7 +97,7 @@ def state_of(live: LiveState, release: str | None = None) -> ClusterState:
 def comparison_for(request: Request, live: LiveState) -> Comparison:
     result = compare(request.desired, live, advisory=request.advisory)
     if not request.advisory:
-        add_removals(result, request.desired, live, prune=request.config.prune)
+        add_removals(result, request.desired, live, request.config)
     show_renames(result, live)
     return result
 

@@ -7,6 +7,7 @@ from gitsync.diff.compare import Comparison
 from gitsync.diff.edit import Edit
 from gitsync.diff.fields import field_changes
 from gitsync.kinds.table import KINDS
+from gitsync.model.config import Config
 from gitsync.model.desired import MARK, DesiredState
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.live import LiveState
@@ -15,6 +16,9 @@ from gitsync.model.plan import Action, Change
 from gitsync.model.record import Managed
 from gitsync.model.words import listed
 from gitsync.nodes.state import ClusterState
+
+# The source of an object that only its mark tells of. Like any other source, it makes a prune need approval.
+_LOST = "a record that was lost"
 
 
 def referrers(state: ClusterState) -> dict[Ref, list[Ref]]:
@@ -27,8 +31,27 @@ def referrers(state: ClusterState) -> dict[Ref, list[Ref]]:
     return found
 
 
-def add_removals(result: Comparison, desired: DesiredState, live: LiveState, *, prune: bool) -> None:
-    recorded = live.record.objects if live.record else ()
+def _marked(live: LiveState) -> Iterator[Ref]:
+    instance = str(live.instance)
+    for ref, obj in live.objects.items():
+        if annotations(obj).get(MARK) == instance and not dig(obj, "metadata", "deletionTimestamp"):
+            yield ref
+
+
+def _recovered(desired: DesiredState, live: LiveState, config: Config) -> tuple[Managed, ...]:
+    """With waves, what has left Git is listed too: if it stayed, no canary would try its removal."""
+    refs = (ref for ref in _marked(live) if ref in desired.objects or config.rollout.waves)
+    return tuple(
+        Managed(ref, dig(live.objects[ref], "metadata", "uid") or "", source=_LOST)
+        for ref in sorted(refs)
+        if ref.kind in KINDS
+    )
+
+
+def add_removals(result: Comparison, desired: DesiredState, live: LiveState, config: Config) -> None:
+    if live.record is None or live.record.is_new:
+        result.recovered = _recovered(desired, live, config)
+    recorded = result.recovered or (live.record.objects if live.record else ())
     after = ClusterState(live.objects, {}).edited({ref: edit.after for ref, edit in result.edits.items()})
     for entry in recorded:
         if entry.ref in desired.objects or entry.ref.kind not in KINDS:
@@ -36,7 +59,7 @@ def add_removals(result: Comparison, desired: DesiredState, live: LiveState, *, 
         obj = live.objects.get(entry.ref)
         if obj is None or dig(obj, "metadata", "deletionTimestamp"):
             result.forgotten.add(entry.ref)
-        elif why := _kept(entry, desired, live, after, prune):
+        elif why := _kept(entry, desired, live, after, config.prune):
             result.findings.append(Finding(Severity.WARNING, "not-pruned", *why, ref=entry.ref))
         else:
             result.edits[entry.ref] = _leaving(entry, obj, live)
@@ -82,10 +105,6 @@ def _leaving(entry: Managed, obj: Object, live: LiveState) -> Edit:
 
 
 def _orphans(desired: DesiredState, live: LiveState, recorded: set[Ref]) -> Iterator[Finding]:
-    for ref in sorted(live.objects.keys() - desired.objects.keys() - recorded):
-        obj = live.objects[ref]
-        if annotations(obj).get(MARK) == str(live.instance) and not dig(obj, "metadata", "deletionTimestamp"):
-            cause = "it has gitsync's mark, but neither Git nor the record lists it, so it is not pruned"
-            yield Finding(
-                Severity.WARNING, "orphan", cause, "delete it by hand, or put it back in Git", ref=ref
-            )
+    for ref in sorted(set(_marked(live)) - desired.objects.keys() - recorded):
+        cause = "it has gitsync's mark, but neither Git nor the record lists it, so it is not pruned"
+        yield Finding(Severity.WARNING, "orphan", cause, "delete it by hand, or put it back in Git", ref=ref)

@@ -133,6 +133,11 @@ class Record:
     in_the_way: dict[str, datetime] = field(default_factory=dict)  # others' rollouts that fill the budget
 
     @property
+    def is_new(self) -> bool:
+        """No pass has got through yet, or the record of those that did is lost."""
+        return not (self.objects or self.cluster)
+
+    @property
     def is_of_first_release(self) -> bool:
         """That release named no cluster."""
         return bool(self.objects) and not self.cluster

@@ -73,10 +73,10 @@ def standalone_context(state: ClusterState, managed: Collection[Ref]) -> str:
     return fingerprint([version.get("desired"), list(_foreign(state, managed))])
 
 
-def hosted_context(ref: Ref, state: ClusterState, managed: Collection[Ref]) -> str:
-    """Names the release, and all that decides a NodePool's machines and is not in Git."""
+def hosted_context(ref: Ref, state: ClusterState) -> str:
+    """Names the release, and all that decides a NodePool's machines."""
     pool = state.get(ref)
     spec = {key: value for key, value in mapping(pool, "spec").items() if key not in (*LISTS, "pausedUntil")}
-    foreign = [(each, dig(state.get(each), "data")) for each in named(ref, pool) if each not in managed]
+    listed = [(each, dig(state.get(each), "data")) for each in named(ref, pool)]
     upgrading = is_true(conditions(pool).get("UpdatingVersion"))
-    return fingerprint([spec, foreign, dig(pool, "status", "version"), upgrading])
+    return fingerprint([spec, listed, dig(pool, "status", "version"), upgrading])

@@ -1,10 +1,10 @@
 """What to assume when the record is lost: any pool that gitsync tunes may have a rollout under way."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from gitsync.diff.draft import Draft
-from gitsync.model.desired import MARK
-from gitsync.model.objects import Ref, annotations
+from gitsync.model.objects import Ref
 from gitsync.model.plan import Effect
 from gitsync.model.record import Record
 from gitsync.model.tracking import Baseline, TrackedRollout
@@ -21,14 +21,19 @@ def _pools(marked: Collection[Ref], draft: Draft) -> Iterator[Ref]:
             yield ref
 
 
-def assumed_rollouts(draft: Draft, record: Record, paused: Collection[Ref]) -> Iterator[TrackedRollout]:
+def record_of(draft: Draft) -> Record:
+    """The cluster's record, or a new one that lists the objects with gitsync's mark."""
+    record, found = draft.live.record or Record(), draft.comparison.recovered
+    return replace(record, objects=found, cluster=draft.request.cluster.name) if found else record
+
+
+def assumed_rollouts(draft: Draft, paused: Collection[Ref]) -> Iterator[TrackedRollout]:
     """Each holds later waves and the budget until its pool is seen to be well, or has not begun in time."""
     rollout, state = draft.request.config.rollout, draft.state
-    if record.objects or record.cluster or not (rollout.waves or rollout.max_disrupted_nodes is not None):
+    marked = {entry.ref for entry in draft.comparison.recovered}
+    if not (marked and (rollout.waves or rollout.max_disrupted_nodes is not None)):
         return
-    instance = str(draft.live.instance)
-    marked = {ref for ref, obj in draft.live.objects.items() if annotations(obj).get(MARK) == instance}
-    for pool in (pool for pool in _pools(marked, draft) if pool not in paused) if marked else ():
+    for pool in (pool for pool in _pools(marked, draft) if pool not in paused):
         answers = health.POOLS[pool.kind]
         yield TrackedRollout(
             pool=pool,

@@ -9,7 +9,6 @@ from gitsync.diff.draft import Draft
 from gitsync.model.control import Approval, Rollback
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Action
-from gitsync.model.record import Record
 from gitsync.model.tracking import Bystander, TrackedRollout
 from gitsync.model.words import counted, listed
 from gitsync.nodes import health
@@ -20,7 +19,7 @@ from gitsync.rollout.approval import ApprovalRequest, ApprovalState, approval_st
 from gitsync.rollout.groups import ChangeGroup, groups_of
 from gitsync.rollout.intents import settled
 from gitsync.rollout.legs import Leg, next_leg
-from gitsync.rollout.lost_record import assumed_rollouts
+from gitsync.rollout.lost_record import assumed_rollouts, record_of
 from gitsync.rollout.progress import Judged
 from gitsync.rollout.surprises import Lookout
 from gitsync.rollout.waves import Waves
@@ -34,7 +33,7 @@ class Situation:
         self.draft, self.state, self.now, self.control = draft, draft.state, live.time, live.control
         self.name, self.rollout = request.cluster.name, request.config.rollout
         self.waves = Waves(request.config, request.cluster)
-        self.record = settled(live.record or Record(), live)
+        self.record = settled(record_of(draft), live)
         as_linked = groups_of(draft, self.waves)
         self.groups = groups_of(draft, self.waves, also_linked) if also_linked else as_linked
         self.paused = pauses.held_paused(self.state, live.instance)
@@ -51,7 +50,7 @@ class Situation:
         self.fleet_digest: str | None = None  # set before the first guard runs
 
     def _judged(self, surprises: list[TrackedRollout]) -> list[Judged]:
-        assumed = assumed_rollouts(self.draft, self.record, self.paused) if self.draft.request.writes else ()
+        assumed = assumed_rollouts(self.draft, self.paused) if self.draft.request.writes else ()
         rollouts = pauses.with_pauses((*self.record.watches, *surprises, *assumed), self.paused, self.state)
         current = (progress.with_limits(rollout, self.waves, self.state) for rollout in rollouts)
         kept = progress.kept_for(self.waves, has_changes=bool(self.draft.edits))

@@ -4,13 +4,17 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from gitsync.diff.compare import schema_of
 from gitsync.diff.draft import Draft
-from gitsync.model.objects import Ref
+from gitsync.kinds.schema import with_defaults
+from gitsync.kinds.table import KINDS
+from gitsync.model.objects import Object, Ref, dig, fingerprint, labels, mapping
 from gitsync.model.plan import Effect
 from gitsync.model.tracking import Baseline, Bystander, TrackedRollout
 from gitsync.model.words import listed
 from gitsync.nodes import evidence, health
 from gitsync.nodes.hosted.pool import in_place
+from gitsync.nodes.standalone import model as standalone
 from gitsync.nodes.state import ClusterState
 from gitsync.rollout.tracking import PoolWrite
 from gitsync.rollout.waves import Waves
@@ -18,7 +22,7 @@ from gitsync.rollout.waves import Waves
 _MOST_OBJECTS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lookout:
     """Watches the bystanders of one cluster."""
 
@@ -30,13 +34,25 @@ class Lookout:
         recorded = self.draft.live.record.objects if self.draft.live.record else ()
         return {*self.draft.request.desired.objects, *(entry.ref for entry in recorded)}
 
-    @cached_property
-    def _standalone_context(self) -> str:
-        return evidence.standalone_context(self.draft.state, self._managed)
+    def _content(self, ref: Ref, obj: Object) -> object:
+        kind = KINDS[ref.kind]
+        body = with_defaults(mapping(obj, kind.body), schema_of(kind, self.draft.live))
+        return ref, labels(obj), kind.normal({key: body[key] for key in body if kind.manages(key)})
+
+    def _standalone_context(self, state: ClusterState) -> str:
+        """Of gitsync's own objects only the content is known before they are written, not the generation."""
+        refs = sorted(ref for ref in self._managed if ref.kind in standalone.KINDS)
+        found = ((ref, state.get(ref)) for ref in refs)
+        own = [
+            self._content(ref, obj)
+            for ref, obj in found
+            if obj and not dig(obj, "metadata", "deletionTimestamp")
+        ]
+        return fingerprint([evidence.standalone_context(self.draft.state, self._managed), own])
 
     def _context(self, pool: Ref, state: ClusterState) -> str:
         hosted = pool.kind == "NodePool"
-        return evidence.hosted_context(pool, state, self._managed) if hosted else self._standalone_context
+        return evidence.hosted_context(pool, state) if hosted else state.derived(self._standalone_context)
 
     def bystander(self, write: PoolWrite, after: ClusterState, earlier: Bystander | None) -> Bystander | None:
         """None for a pool that is rolling anyway."""
@@ -59,20 +75,10 @@ class Lookout:
             previous=write.previous,
         )
 
-    @cached_property
-    def _drifted(self) -> set[Ref]:
-        drifts = {ref for ref, edit in self.draft.edits.items() if edit.change.drift}
-        rows = self.draft.assessment.rows if drifts else ()
-        return {row.pool for row in rows if not drifts.isdisjoint(row.causes)}
-
     def _explained(self, bystander: Bystander) -> bool:
         """Whether something else, such as an upgrade or an edit by hand, could make the pool roll."""
         pool, state = bystander.pool, self.draft.state
-        return (
-            state.get(pool) is None
-            or pool in self._drifted
-            or self._context(pool, state) != bystander.context
-        )
+        return state.get(pool) is None or self._context(pool, state) != bystander.context
 
     def _sign(self, bystander: Bystander) -> str:
         """What shows that the pool rolls. A node that reboots on its own does not."""

@@ -84,6 +84,12 @@ def read_cluster(
     for kind in sorted(used & live.unknown.keys()):
         cause = f"{live.unknown[kind]}, so what has left Git cannot be told from what has left the cluster"
         raise ClusterError(cause, "grant that right; docs/deploy.md lists them", rule="forbidden", status=403)
+    if (live.record is None or live.record.is_new) and (
+        rollout.waves or rollout.max_disrupted_nodes is not None
+    ):
+        # The record may be lost. Then any pool may have a rollout under way, and any kind marked objects.
+        more = _context(used, impact=True) | POOLS.keys() | {name for name in KINDS if KINDS[name].whole}
+        live = reader.extended(live, more, namespaces, deadline)
     live = doubted(live, refs)
     if base is not None:
         live = as_if_synced(live, base)
@@ -97,13 +103,6 @@ def read_cluster(
             live = reader.extended(
                 live, (), (), deadline, schemas={"PerformanceProfile"} - live.schemas.keys()
             )
-    if not (live.record and live.record.objects) and (
-        rollout.waves or rollout.max_disrupted_nodes is not None
-    ):
-        # The record may be lost, and then any pool may have a rollout under way.
-        live = doubted(
-            reader.extended(live, _context(used, impact=True) | POOLS.keys(), namespaces, deadline), refs
-        )
     pools = [*edited_pools(live, comparison.edits), *watched_pools(live.record)]
     live = with_statuses(reader, with_hosted(reader, live, pools, deadline), deadline)
     return draft_of(request, live, comparison)

@@ -10,7 +10,7 @@ from gitsync.sandbox.simulator.simulator import FAILURE
 from gitsync.sync import control
 from tests.support import manifests as m
 from tests.support.memory_fleet import Killed, MemoryFleet
-from tests.unit.rollout.checker import ARGUMENT, HOSTED, POOLS, SIZES, Checker, arguments, fails
+from tests.unit.rollout.checker import ARGUMENT, HOSTED, POOLS, SIZES, Checker, arguments
 
 EVENTS = 22
 WINDOWS = [{"from": "10:00", "to": "16:00"}, {"from": "22:00", "to": "04:00"}]
@@ -321,12 +321,5 @@ class Wandering(MemoryFleet):
             self.checker.check(False, "it does not converge")
         self.settle()
         for site, pool in POOLS:
-            # A lost record prunes nothing, so what had left Git by then may stay.
-            lost = any(f"{site}: the record is lost" in line for line in self.log)
             for runs in self.runs(site, pool):
-                arrived = runs is not None and (
-                    self.wanted(pool) <= runs if lost else self.wanted(pool) == runs
-                )
-                self.checker.check(
-                    arrived or (lost and fails(self.checker.boots(site, pool))), f"{site} {pool} runs {runs}"
-                )
+                self.checker.check(runs == self.wanted(pool), f"{site} {pool} runs {runs}")
