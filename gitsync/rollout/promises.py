@@ -7,6 +7,8 @@ from gitsync.model.plan import Impact, Result
 from gitsync.model.record import Record, Writing
 from gitsync.model.tracking import Bystander, TrackedRollout
 from gitsync.nodes.forecast import Forecast, forecasts
+from gitsync.nodes.impact import assess
+from gitsync.nodes.state import Transition
 from gitsync.rollout.groups import ChangeGroup
 from gitsync.rollout.intents import intent_of
 from gitsync.rollout.schedule import Schedule
@@ -27,6 +29,16 @@ def last_finished(record: Record, pool: Ref) -> str:
     return record.behind.get(str(pool), record.finished)
 
 
+def _only_repaired(schedule: Schedule) -> set[tuple[Ref, bool]]:
+    """The keys of the rollouts that the round would not cause, had nobody edited anything by hand."""
+    edits, draft = schedule.transition.edits, schedule.situation.draft
+    if not (repairs := {ref: obj for ref, obj in edits.items() if draft.edits[ref].change.drift}):
+        return set()
+    rest = Transition(draft.state.edited(repairs), {r: obj for r, obj in edits.items() if r not in repairs})
+    anyway = {(row.pool, row.effect.disruptive) for row in assess(rest).impact}
+    return {(row.pool, row.effect.disruptive) for row in schedule.caused.impact} - anyway
+
+
 def _pool_writes(schedule: Schedule) -> Iterator[PoolWrite]:
     situation, expected = schedule.situation, forecasts(schedule.transition)
     rows: dict[Ref, list[Impact]] = {}
@@ -38,6 +50,7 @@ def _pool_writes(schedule: Schedule) -> Iterator[PoolWrite]:
             reaching.setdefault(pool, []).append(group)
     waiting = {row.pool for group, wait in schedule.waits.items() if wait for row in group.impact}
     standalone = [group for group in schedule.ready if group.refs[0].kind not in ("NodePool", "ConfigMap")]
+    repaired = _only_repaired(schedule)
     for pool in {**rows, **expected}:
         # A write to any object of a standalone cluster comes near all its pools.
         groups = reaching.get(pool) or (standalone if pool.kind != "NodePool" else [])
@@ -59,7 +72,7 @@ def _pool_writes(schedule: Schedule) -> Iterator[PoolWrite]:
             previous=last_finished(situation.record, pool),
             whole=pool not in waiting and not any(situation.leg(group).partial for group in groups),
             partial=any(situation.leg(group).handover for group in groups),
-            repair=all(edit.change.drift for group in groups for edit in group.edits),
+            repairs={rolls for rolls in (True, False) if (pool, rolls) in repaired},
             paused=pool in situation.paused or any(pool in situation.to_pause(group) for group in groups),
             approval=rollback.order if rollback else approval.order if approval else None,
             rollback=rollback is not None,

@@ -14,6 +14,7 @@ from gitsync.model.tracking import Baseline, Bystander, TrackedRollout
 from gitsync.model.words import listed
 from gitsync.nodes import evidence, health
 from gitsync.nodes.hosted.pool import in_place
+from gitsync.nodes.pause import is_paused
 from gitsync.nodes.standalone import model as standalone
 from gitsync.nodes.state import ClusterState
 from gitsync.rollout.tracking import PoolWrite
@@ -55,10 +56,12 @@ class Lookout:
         return evidence.hosted_context(pool, state) if hosted else state.derived(self._standalone_context)
 
     def bystander(self, write: PoolWrite, after: ClusterState, earlier: Bystander | None) -> Bystander | None:
-        """None for a pool that is rolling anyway."""
+        """None for a pool that is rolling anyway, or may as soon as it is unpaused."""
         pool, state = write.pool, self.draft.state
         answers = health.POOLS[pool.kind]
         if state.get(pool) is None or answers.rolling(pool, state) or not health.marker(pool, state):
+            return None
+        if is_paused(pool, state.get(pool), state.time):
             return None
         nodes = tuple(answers.nodes(pool, state))
         return Bystander(

@@ -1,6 +1,6 @@
 """Starts to track the rollouts that some writes are going to cause."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -30,7 +30,8 @@ class PoolWrite:
     previous: str  # the last commit that finished there
     whole: bool = True
     partial: bool = False
-    repair: bool = False  # it only undoes drift, which the operators may never have acted on
+    # Whether its roll (True) or its re-tune (False) only undoes drift, which the operators may never have seen.
+    repairs: Collection[bool] = ()
     paused: bool = False
     rollback: bool = False
     approval: ControlCommand | None = None
@@ -80,7 +81,7 @@ def _tracked(
         pool=pool,
         wave=waves[wave].name,
         effect=rows[0].effect,
-        certain=any(row.certain for row in rows) and not (write.repair or cut_short),
+        certain=any(row.certain for row in rows) and not (rolls in write.repairs or cut_short),
         count=len(nodes) if nodes and pool.kind != "NodePool" else count,
         nodes=nodes if rolls or pool.kind != "NodePool" else (),
         causes=tuple(
