@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from gitsync.model.objects import Object, annotations, dig, mapping, mappings
@@ -127,6 +127,14 @@ def default_tuned(*, hosted: bool = False) -> Object:
     return {"metadata": {"name": "default"}, "spec": {"recommend": rules[hosted:]}}
 
 
+@lru_cache(maxsize=64)
+def _resolved_among(
+    profiles: frozenset[tuple[str, str]], opaque: frozenset[str], *, open: bool
+) -> dict[tuple[str, Host], Resolved]:
+    """Where to keep what these profiles resolve to. Pools, clusters and passes mostly have the same."""
+    return {}
+
+
 @dataclass
 class Tuning:
     """The Tuneds that compete for a set of nodes. With `open`, profiles may exist that are not here."""
@@ -139,7 +147,10 @@ class Tuning:
     open: bool = False
     tolerant: bool = False  # the operator carries on despite conflicts
     first: str = ""  # the name of the first Tuned
-    _resolved: dict[tuple[str, Host], Resolved] = field(default_factory=dict)
+
+    @cached_property
+    def _resolved(self) -> dict[tuple[str, Host], Resolved]:
+        return _resolved_among(frozenset(self.profiles.items()), self.opaque, open=self.open)
 
     @cached_property
     def _usable(self) -> tuple[dict[str, str], frozenset[str]]:
@@ -181,7 +192,7 @@ class Tuning:
 
     def including(self, texts: Mapping[str, str]) -> "Tuning":
         """With more profiles, or other texts for some."""
-        return replace(self, profiles={**self.profiles, **texts}, _resolved={}) if texts else self
+        return replace(self, profiles={**self.profiles, **texts}) if texts else self
 
     @property
     def frozen(self) -> bool:
