@@ -94,6 +94,7 @@ class Connection:
             data = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
         headers = {
             "Accept": accept,
+            "Accept-Encoding": "gzip",
             "Content-Type": content_type,
             "User-Agent": f"gitsync/{VERSION}",
         }
@@ -195,7 +196,7 @@ def _body(response: Any, deadline: Deadline, what: str) -> bytes:
     """Read piece by piece, so that an answer that trickles in does not keep its thread past the deadline."""
     pieces = []
     try:
-        while piece := response.read1(_PIECE):
+        while piece := response.read1(_PIECE, decode_content=True):
             deadline.check(what)
             pieces.append(piece)
     except Stopped:

@@ -20,8 +20,9 @@ from gitsync.model.words import counted, listed
 from gitsync.nodes.hosted.access import hosted_cluster, hosted_nodes
 from gitsync.nodes.state import ClusterState
 from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.threads import concurrently
 from gitsync.sync import preview, reading
-from gitsync.sync.clusters import Clusters, concurrently
+from gitsync.sync.clusters import Clusters
 from gitsync.sync.hosted import with_hosted
 from gitsync.sync.sources import Loaded
 

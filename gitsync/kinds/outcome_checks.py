@@ -7,9 +7,7 @@ from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Path, Ref, dig, mapping
 from gitsync.model.words import listed
 from gitsync.nodes import latency
-from gitsync.nodes.hosted import effects as hosted
-from gitsync.nodes.hosted.effects import HostedStep
-from gitsync.nodes.hosted.pool import in_place
+from gitsync.nodes.hosted.outcome import HostedOutcome, hosted_outcomes
 from gitsync.nodes.machine.config import PoolConfig
 from gitsync.nodes.machine.controllers import GENERATED_NAME, MOST_SUFFIXES
 from gitsync.nodes.machine.kubelet import FREQUENCY, KUBELET_CONF, SIZING
@@ -139,38 +137,25 @@ def _check_standalone(context: CheckContext, step: StandaloneStep) -> Iterator[F
         yield from _check_generated_files(context, step.after.config(pool))
 
 
-def _check_hosted(context: CheckContext, step: HostedStep) -> Iterator[Finding]:
-    before, after, edits = step.before, step.after, step.edits
-    content = after.content
-    if edits["config"] and in_place(step.pool) and not before.blocked:
-        for refusal in refusals(before.stated_config, after.stated_config):
-            yield from _refused(context, str(step.ref), refusal)
-    kubelets = [source for manifest, source in content.configs if manifest.get("kind") == "KubeletConfig"]
-    if (
-        kubelets
-        and before.profile
-        and before.profile.kubelet
-        and not after.profile
-        and not context.one_reboot
-    ):
-        cause = f"{step.ref} never takes a KubeletConfig while that of {before.profile.source} is there"
+def _check_hosted(context: CheckContext, outcome: HostedOutcome) -> Iterator[Finding]:
+    pool = outcome.ref
+    for refusal in outcome.refusals:
+        yield from _refused(context, str(pool), refusal)
+    if outcome.swap and not context.one_reboot:
+        old, kubelets = outcome.swap
+        cause = f"{pool} never takes a KubeletConfig while that of {old} is there"
         fix = "set rollout.oneReboot: true; or remove the PerformanceProfile in a commit before"
-        yield from _at(context, [*kubelets, step.ref], Severity.ERROR, "needs-one-reboot", cause, fix)
-    kinds = {manifest.get("kind") for manifest, _ in (*content.configs, *content.profiles)}
-    if "MachineConfig" in kinds and len(kinds) > 1:
-        yield from _check_generated_files(context, after.config)
-    if len(step.regrouped) == 1:
-        cause = f"{step.ref} ends with the config that it has, but may roll between this write and its list's"
+        yield from _at(context, [*kubelets, pool], Severity.ERROR, "needs-one-reboot", cause, fix)
+    if len(outcome.regrouped) == 1:
+        cause = f"{pool} ends with the config that it has, but may roll between this write and its list's"
         fix = "put the documents in ConfigMaps with new names, so that one write of the list does it all"
-        yield from _at(context, sorted(step.regrouped), Severity.WARNING, "rolls-in-between", cause, fix)
-    if not edits["tuningConfig"]:
-        return
-    if after.profile:
-        source = content.profiles[0][1]
-        yield from _check_profile(context, source, after.profile)
-        if others := hosted.namesakes(content, context.state):
-            pools = listed(sorted(pool.short for pool in (step.ref, *others)))
-            cause = f"only one of the NodePools {pools} of one hosted cluster gets {after.profile.source}"
+        yield from _at(context, outcome.regrouped, Severity.WARNING, "rolls-in-between", cause, fix)
+    if outcome.profile:
+        profile, source, others = outcome.profile
+        yield from _check_profile(context, source, profile)
+        if others:
+            pools = listed(sorted(each.short for each in (pool, *others)))
+            cause = f"only one of the NodePools {pools} of one hosted cluster gets {profile.source}"
             yield from _never_arrives(context, source, cause, "give each pool's profile a name of its own")
 
 
@@ -179,5 +164,5 @@ def check_outcome(context: CheckContext) -> Iterator[Finding]:
     transition = context.transition
     if transition.kinds & standalone.KINDS:
         yield from _check_standalone(context, transition.derived(standalone_steps)[0])
-    for steps in transition.derived(hosted.hosted_steps) if transition.kinds & hosted.KINDS else ():
-        yield from _check_hosted(context, steps[0])
+    for outcome in transition.derived(hosted_outcomes):
+        yield from _check_hosted(context, outcome)

@@ -50,23 +50,15 @@ _NUMBER = re.compile(r"-?(0[xX][0-9a-fA-F]{1,30}|0[0-7]{0,30}|[1-9][0-9]{0,30})"
 _DEVICE = re.compile(r"(net\.ipv[46]\.(?:conf|neigh))\..+")
 
 
-@lru_cache(maxsize=4096)
 def sysctl_problem(key: str, value: str) -> tuple[str, str] | None:
     """The cause and the fix. `value` may be anything that TuneD takes, and an empty one is not judged."""
-    name = dotted(key)
-    if "." not in name or re.search(r"[$*:\s]", name):
+    name, likely = _looked_up(key)
+    if likely:
+        return f"the kernel has no sysctl {key}", f"did you mean {likely!r}?"
+    if not name or _TEXT.fullmatch(name.rpartition(".")[2]) or re.search(r"[$;\\\n]", value):
         return None
-    prefix, _, leaf = name.rpartition(".")
-    group = _DEVICE.sub(r"\1.*", prefix)
-    if leaf not in NAMES.get(group, ()):
-        if not (likely := _meant(group, leaf)):
-            return None
-        device = prefix.split(".", 3)[-1] if group.endswith("*") else "all"
-        return f"the kernel has no sysctl {key}", f"did you mean {likely.replace('*', device)!r}?"
     # TuneD removes quotes, and reads >N and <N as "at least" and "at most". Other faults have other rules.
     words = value.strip("\"'").lstrip("<>=").split()
-    if _TEXT.fullmatch(leaf) or re.search(r"[$;\\\n]", value):
-        return None
     if not all(_NUMBER.fullmatch(word) for word in words):
         return f"{key} cannot be {value!r}", "write a whole number, with no unit"
     least, most = _RANGE_OF.get(name, _ANY)
@@ -77,6 +69,20 @@ def sysctl_problem(key: str, value: str) -> tuple[str, str] | None:
         if not 1 <= first <= last <= 65535:
             return f"{key} cannot be {value}", "write the lowest port, and then the highest, up to 65535"
     return None
+
+
+@lru_cache(maxsize=4096)
+def _looked_up(key: str) -> tuple[str, str]:
+    """The name of the sysctl if the kernel is known to have it, or else the one that was likely meant."""
+    name = dotted(key)
+    if "." not in name or re.search(r"[$*:\s]", name):
+        return "", ""
+    prefix, _, leaf = name.rpartition(".")
+    group = _DEVICE.sub(r"\1.*", prefix)
+    if leaf in NAMES.get(group, ()):
+        return name, ""
+    device = prefix.split(".", 3)[-1] if group.endswith("*") else "all"
+    return "", (_meant(group, leaf) or "").replace("*", device)
 
 
 def _number(word: str) -> int:
@@ -96,7 +102,6 @@ def _index() -> dict[str, str]:
     return {variant: name for name in names for variant in _variants(name)}
 
 
-@lru_cache(maxsize=4096)
 def _meant(group: str, leaf: str) -> str | None:
     if len(group) + len(leaf) > 100:
         return None

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gitsync.model.objects import Ref, fingerprint
@@ -22,10 +22,8 @@ from gitsync.nodes.machine.compare import changed_parts
 from gitsync.nodes.machine.config import ConfigPart, PoolConfig
 from gitsync.nodes.machine.controllers import GENERATED_NAME
 from gitsync.nodes.performance.components import Components
-from gitsync.nodes.standalone import model as standalone
 from gitsync.nodes.standalone.effects import StandaloneStep, standalone_steps
 from gitsync.nodes.state import Transition
-from gitsync.nodes.topology import pool_ref
 from gitsync.nodes.tuning import arguments
 from gitsync.nodes.tuning.arguments import Target, TunedArguments
 from gitsync.nodes.tuning.rules import NAMESPACE
@@ -35,7 +33,7 @@ from gitsync.tuned.stock import PERFORMANCE_PREFIX
 _PROFILE_PARTS = 2  # a PerformanceProfile leads to a MachineConfig and a KubeletConfig
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Forecast:
     """What one pool is going to get. `origin` and `target` name its config before and after."""
 
@@ -55,7 +53,7 @@ def _wanted(targets: Sequence[Target]) -> frozenset[str]:
     return frozenset(argument_digest(argument) for each in computed for argument in each)
 
 
-class _Forecaster:
+class Forecaster:
     """The forecasts for one set of edits."""
 
     def __init__(self, transition: Transition) -> None:
@@ -166,19 +164,8 @@ class _Forecaster:
         retunes = view_of(ref, self.state) and after.profile and _retunes(before.profile, after.profile)
         retuned = (self._awaited(ref._replace(kind=HOSTED_NODES), sure=False),) if retunes else ()
         names = (self._hosted_name(before), self._hosted_name(after))
-        return Forecast(
-            *names, tuple(awaited), retuned, _wanted([after.target]) if after.arguments else frozenset()
-        )
-
-    @cached_property
-    def all(self) -> dict[Ref, Forecast]:
-        transition, found = self.transition, dict[Ref, Forecast]()
-        if transition.kinds & standalone.KINDS:
-            step = transition.derived(standalone_steps)[0]
-            found |= {pool_ref(pool): self.of_standalone(step, pool) for pool in step.topology.pools}
-        for steps in transition.derived(hosted.hosted_steps) if transition.kinds & hosted.KINDS else ():
-            found[steps[0].ref] = self.of_hosted(steps[0])
-        return found
+        forecast = Forecast(*names, tuple(awaited), retuned)
+        return replace(forecast, wanted=_wanted([after.target])) if after.arguments else forecast
 
 
 def _retunes(old: Components | None, new: Components) -> bool:
@@ -189,8 +176,3 @@ def _machine_config(profile: Components | None) -> object:
     if not (profile and profile.part and profile.kubelet):
         return None
     return profile.name, profile.part.ignition, profile.part.system, profile.kubelet.spec
-
-
-def forecasts(transition: Transition) -> dict[Ref, Forecast]:
-    """One for each pool that the edits come near."""
-    return _Forecaster(transition).all

@@ -6,13 +6,15 @@ from functools import cached_property
 
 from gitsync.model.objects import Ref, same
 from gitsync.model.plan import Effect, Impact
+from gitsync.nodes.forecast import Forecast, Forecaster
 from gitsync.nodes.hosted import effects as hosted
 from gitsync.nodes.hosted.access import nodes_of
+from gitsync.nodes.hosted.outcome import hosted_outcomes
 from gitsync.nodes.prediction import Prediction, worst_of
 from gitsync.nodes.standalone import model as standalone
 from gitsync.nodes.standalone.effects import standalone_steps
 from gitsync.nodes.state import Transition
-from gitsync.nodes.topology import topologies
+from gitsync.nodes.topology import pool_ref, topologies
 
 _LONG_REASON = 400  # characters; past that, only `causes` grows
 
@@ -50,12 +52,20 @@ def assess(transition: Transition) -> Assessment:
     found = [Prediction(0, list(_unmodelled(transition)), [])]
     if transition.kinds & standalone.KINDS:
         found.append(worst_of([step.prediction for step in transition.derived(standalone_steps)]))
-    for steps in transition.derived(hosted.hosted_steps) if transition.kinds & hosted.KINDS else ():
-        found.append(worst_of([step.prediction for step in steps]))
+    found += (each.prediction for each in transition.derived(hosted_outcomes))
     rows = tuple(row for each in found for row in each.rows)
     links = (*(link for each in found for link in each.links), *(set(row.causes) for row in rows))
     loose = hosted.loose_edits(transition) if "ConfigMap" in transition.kinds else ()
     return Assessment(rows, tuple(link for link in links if len(link) > 1), frozenset(loose))
+
+
+def forecasts(transition: Transition) -> dict[Ref, Forecast]:
+    """One for each pool that the edits come near."""
+    found = {}
+    if transition.kinds & standalone.KINDS:
+        step, forecaster = transition.derived(standalone_steps)[0], Forecaster(transition)
+        found = {pool_ref(pool): forecaster.of_standalone(step, pool) for pool in step.topology.pools}
+    return found | {each.ref: each.forecast for each in transition.derived(hosted_outcomes)}
 
 
 def _places(row: Impact) -> dict[object, str]:

@@ -6,8 +6,8 @@ from gitsync.model.objects import Ref
 from gitsync.model.plan import Impact, Result
 from gitsync.model.record import Record, Writing
 from gitsync.model.tracking import Bystander, TrackedRollout
-from gitsync.nodes.forecast import Forecast, forecasts
-from gitsync.nodes.impact import assess
+from gitsync.nodes.forecast import Forecast
+from gitsync.nodes.impact import assess, forecasts
 from gitsync.nodes.state import Transition
 from gitsync.rollout.groups import ChangeGroup
 from gitsync.rollout.intents import intent_of

@@ -14,8 +14,9 @@ from gitsync.model.plan import Report, Result
 from gitsync.notify.notifier import Notifier
 from gitsync.rollout import fleet
 from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.threads import concurrently
 from gitsync.sync.cluster_run import ClusterRun, StatusPoster
-from gitsync.sync.clusters import Clusters, concurrently
+from gitsync.sync.clusters import Clusters
 from gitsync.sync.preview import offline_findings
 from gitsync.sync.rounds import Overtaken, PassOptions, Rounds, each_cluster
 from gitsync.sync.sources import GitSource

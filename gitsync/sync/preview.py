@@ -17,8 +17,9 @@ from gitsync.model.plan import Plan, Report, Result
 from gitsync.model.words import listed
 from gitsync.rollout import fleet, outcome
 from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.threads import concurrently
 from gitsync.sync import baseline, unapplied
-from gitsync.sync.clusters import Clusters, concurrently
+from gitsync.sync.clusters import Clusters
 from gitsync.sync.reading import RECORD, read_cluster
 from gitsync.sync.sources import Loaded
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from gitsync.cluster.reader import Reader
 from gitsync.cluster.stored import Stored
@@ -18,6 +19,7 @@ from gitsync.model.objects import Ref, annotations
 from gitsync.model.record import Record
 from gitsync.nodes.health import POOLS
 from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.threads import concurrently
 from gitsync.sync.hosted import edited_pools, with_hosted
 from gitsync.sync.watching import kinds_to_watch, watched_pools, with_statuses
 
@@ -62,6 +64,14 @@ def _to_watch(record: Record | None) -> set[str]:
     return kinds | _context(kinds & KINDS.keys() - POOLS.keys(), impact=True)
 
 
+def _checked_schemas(reader: Reader, request: Request, live: LiveState, deadline: Deadline) -> LiveState:
+    """Reads the schemas, and checks each object by them. That fills the wait for the lists."""
+    kinds = _with_schema({ref.kind for ref in request.desired.objects})
+    live = reader.extended(live, (), (), deadline, schemas=kinds)
+    request.object_findings(live.schemas)
+    return live
+
+
 def read_cluster(
     reader: Reader,
     request: Request,
@@ -80,7 +90,12 @@ def read_cluster(
     kinds = _context(used, impact=False) | _to_watch(live.record)
     # Waves go by the pools' labels, and only a pool can tell of a pause that a lost record held.
     kinds |= POOLS.keys() if rollout.waves or rollout.one_reboot or not recorded else set()
-    live = reader.extended(live, kinds, namespaces, deadline, required=wanted, schemas=_with_schema(wanted))
+    reads = (
+        partial(reader.extended, live, kinds, namespaces, deadline, required=wanted),
+        partial(_checked_schemas, reader, request, live, deadline),
+    )
+    live, checked = concurrently(lambda read: read(), reads)
+    live = replace(live, schemas=checked.schemas)
     for kind in sorted(used & live.unknown.keys()):
         cause = f"{live.unknown[kind]}, so what has left Git cannot be told from what has left the cluster"
         raise ClusterError(cause, "grant that right; docs/deploy.md lists them", rule="forbidden", status=403)

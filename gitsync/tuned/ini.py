@@ -51,7 +51,7 @@ class Profile:
     repeats: tuple[Repeat, ...]
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def parse_profile(text: str) -> Profile:
     """Never raises: `problems` is non-empty exactly when TuneD would refuse the text."""
     sections: dict[str, Section] = {}

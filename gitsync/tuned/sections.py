@@ -68,7 +68,7 @@ def plugin_of(section: Section) -> str:
     return section.options["type"].value if "type" in section.options else section.name
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def custom_layer(name: str, text: str, host: Host) -> Layer:
     profile = parse_profile(host.applied_to(text) if any(host) else text)
     units = tuple(_unit(name, section) for section in profile.sections.values() if section.name != "main")

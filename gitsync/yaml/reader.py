@@ -1,6 +1,7 @@
 """Reads YAML or JSON as kubectl does, but refuses what kubectl would silently misread."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from gitsync.model.objects import Path
@@ -9,24 +10,17 @@ from gitsync.yaml.lines import Place, places
 from gitsync.yaml.values import Builder
 
 
-@dataclass(slots=True)
-class _Lines:
+@lru_cache(maxsize=256)
+def _places(text: str) -> list[Place]:
     """Few documents ever have a finding, so lines come from a second parse, on demand."""
-
-    text: str
-    found: list[Place] | None = None
-
-    def of(self, index: int) -> Place:
-        if self.found is None:
-            self.found = consume(self.text, places)
-        return self.found[index]
+    return consume(text, places)
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
     value: Any
     line: int
-    _lines: _Lines = field(repr=False, compare=False)
+    _text: str = field(repr=False, compare=False)
     _index: int = field(repr=False, compare=False)
 
     def locate(self, path: Path, inner: int | None = None) -> int:
@@ -36,11 +30,11 @@ class Document:
         """
         if not path and inner is None:
             return self.line
-        return self._lines.of(self._index).locate(path, inner)
+        return _places(self._text)[self._index].locate(path, inner)
 
     def written(self, path: Path) -> str:
         """The scalar at `path` before it got a type, such as `4.20` for the number 4.2."""
-        place = self._lines.of(self._index)
+        place = _places(self._text)[self._index]
         for step in path:
             place = (place.children or {})[step][1]
         return place.text
@@ -53,5 +47,4 @@ def read_documents(text: str, *, lenient: bool = False) -> list[Document]:
     are ignored, and a block that ends the text gets no line break that it lacks.
     """
     built = consume(text, lambda next_event: Builder(next_event, lenient).documents(), by_line=not lenient)
-    lines = _Lines(text)
-    return [Document(value, line, lines, at) for at, (value, line) in enumerate(built) if value is not None]
+    return [Document(value, line, text, at) for at, (value, line) in enumerate(built) if value is not None]

@@ -1,5 +1,6 @@
 """The NodePool kind. gitsync owns its two lists of ConfigMaps, and nothing else of it."""
 
+from functools import lru_cache
 from typing import Any
 
 from gitsync.kinds import views
@@ -14,13 +15,20 @@ from gitsync.nodes.hosted.effects import READS
 from gitsync.nodes.hosted.health import CONDITIONS
 
 _SPEC = (*LISTS, "clusterName", "replicas", "autoScaling", "management", "pausedUntil", "nodeLabels", "arch")
+_CONDITION = ("type", "status", "reason", "message")
 _REFERENCES = list_of(fields("name", name={**STRING, "minLength": 1}))
+
+
+@lru_cache(maxsize=256)
+def _condition(*values: str | None) -> Object:
+    """Most pools have the same conditions, and then share one copy."""
+    return {key: value for key, value in zip(_CONDITION, values, strict=True) if value is not None}
 
 
 def _trim(pool: Object) -> Object:
     spec = mapping(pool, "spec")
     shown = [
-        {key: item[key] for key in ("type", "status", "reason", "message") if key in item}
+        _condition(*(item.get(key) for key in _CONDITION))
         for item in mappings(pool, "status", "conditions")
         if item.get("type") in CONDITIONS
     ]

@@ -163,10 +163,12 @@ def _check_rule(
         fix = f"the lowest number wins, so use one below {everywhere.priority}"
         yield desired.warning("never-wins", cause, fix, (*path, "priority"))
     by_pool = rule.match is None if hosted else rule.config_labels is not None and rule.match != ()
+    if by_pool or not tuning.states_arguments:
+        return
     stated = (
         a for a in tuning.resolved(rule.profile).arguments if not a.profile.startswith(PERFORMANCE_PREFIX)
     )
-    if not by_pool and (own := [argument.token for argument in stated if argument.line]):
+    if own := [argument.token for argument in stated if argument.line]:
         cause = f"kernel arguments ({listed(own)}) apply only under a rule that selects a whole pool"
         fix = "remove the match" if hosted else "select the pool by machineConfigLabels"
         yield desired.warning("bootloader-under-match", cause, fix, (*path, "match"))

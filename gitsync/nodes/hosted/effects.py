@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sized
 from dataclasses import replace
 from functools import cached_property
 
-from gitsync.model.objects import Object, Ref, conditions, dig, mapping
+from gitsync.model.objects import Object, Ref, conditions, dig
 from gitsync.model.plan import Effect, Impact
 from gitsync.model.words import counted, listed
 from gitsync.nodes.hosted.access import view_of
-from gitsync.nodes.hosted.content import LISTS, Content, content_of, named, pools_reached, users
+from gitsync.nodes.hosted.content import LISTS, Content, named, users
 from gitsync.nodes.hosted.model import advanced, model_of
-from gitsync.nodes.hosted.pool import in_place, node_count, pace_notes, releases_of
+from gitsync.nodes.hosted.namesakes import namesakes
+from gitsync.nodes.hosted.pool import in_place, node_count, pace_notes
 from gitsync.nodes.machine.compare import Difference, compare
 from gitsync.nodes.machine.policy import DisruptionPolicy
 from gitsync.nodes.prediction import LATER, Prediction, summed
-from gitsync.nodes.releases import HOSTED_PROFILE, Release, across
-from gitsync.nodes.state import ClusterState, Transition
-from gitsync.nodes.topology import ANY_POOL
+from gitsync.nodes.releases import Release
+from gitsync.nodes.state import Transition
 from gitsync.nodes.tuning.causes import beyond_known_rules
 
 KINDS = frozenset({"NodePool", "ConfigMap"})
@@ -40,33 +40,6 @@ def loose_edits(transition: Transition) -> set[Ref]:
     }
 
 
-def profile_holders(state: ClusterState) -> dict[tuple[str, str, str], list[Ref]]:
-    """The pools of one hosted cluster with a PerformanceProfile of one name. Use it through `derived`."""
-    found: dict[tuple[str, str, str], list[Ref]] = {}
-    for ref, pool in state.all("NodePool").items():
-        texts = (str(dig(state.get(source), "data", "tuning")) for source in named(ref, pool, "tuningConfig"))
-        if (
-            any("PerformanceProfile" in text for text in texts)
-            and (content := content_of(ref, pool, state)).profile
-        ):
-            found.setdefault(_profile_key(content), []).append(ref)
-    return found
-
-
-def _profile_key(content: Content) -> tuple[str, str, str]:
-    cluster, name = dig(content.pool, "spec", "clusterName"), dig(content.profile, "metadata", "name")
-    return content.ref.namespace, str(cluster), str(name)
-
-
-def namesakes(content: Content, state: ClusterState) -> list[Ref]:
-    """The operator names what it generates after the profile alone, so only one such pool gets it."""
-    if not (content.profile and dig(content.pool, "spec", "clusterName")):
-        return []
-    return [
-        ref for ref in state.derived(profile_holders).get(_profile_key(content), ()) if ref != content.ref
-    ]
-
-
 class HostedStep:
     """The model of one NodePool before and after some edits, for one release."""
 
@@ -86,7 +59,7 @@ class HostedStep:
         ]
         # One list changes in one go, and so do two that each roll the pool.
         links = [*self.edits.values(), {ref for name in rolling for ref in self.edits[name]}]
-        self.prediction = Prediction(release.minor, rows, links)
+        self.prediction = Prediction(release.minor, rows, [link for link in links if len(link) > 1])
 
     @cached_property
     def edits(self) -> dict[str, set[Ref]]:
@@ -274,22 +247,3 @@ class HostedStep:
                 row, certain=False, notes=(*row.notes, "platform None: HyperShift may touch no node")
             )
         return row
-
-
-def _steps(transition: Transition, ref: Ref, imagined: Object | None = None) -> list[HostedStep]:
-    content = content_of(ref, imagined or transition.after.get(ref) or {}, transition.after)
-    minors = releases_of(content.pool, transition.before)
-    # Whoever has a PerformanceProfile has a release that takes one.
-    minors = (content.profile and tuple(minor for minor in minors if minor in HOSTED_PROFILE)) or minors
-    return across(minors, lambda release: HostedStep(transition, content, release, imagined))
-
-
-def hosted_steps(transition: Transition) -> list[list[HostedStep]]:
-    """For each pool that the edits reach, a step for each release that it may run; the newest first."""
-    found = [_steps(transition, ref) for ref in pools_reached(transition)]
-    # Pools that the repository does not mention may name these ConfigMaps.
-    for ref, old, new in transition.pairs("ConfigMap") if "NodePool" in transition.before.unknown else ():
-        if old and new and ref not in transition.before.derived(users):
-            lists = {name: [{"name": ref.name}] for name, key in LISTS.items() if key in mapping(new, "data")}
-            found.append(_steps(transition, Ref("NodePool", ref.namespace, ANY_POOL), {"spec": lists}))
-    return found

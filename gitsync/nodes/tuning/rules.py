@@ -159,6 +159,11 @@ class Tuning:
         return usable, self.opaque | self.profiles.keys() - usable.keys()
 
     @cached_property
+    def states_arguments(self) -> bool:
+        """False if none of these profiles can have kernel arguments of its own."""
+        return any("cmdline" in text for text in self.profiles.values())
+
+    @cached_property
     def globbed(self) -> dict[str, list[str]]:
         """What every `Catalog` of these profiles shares."""
         return {}
