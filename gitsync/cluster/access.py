@@ -45,10 +45,16 @@ def pod_namespace() -> str | None:
 
 
 class Client(NamedTuple):
-    """A kubernetes ApiClient, and the headers that each of its requests needs besides."""
+    """The kubernetes client's Configuration, its connections, and the headers that say whom to act as."""
 
-    api: Any
-    headers: list[tuple[str, str]]
+    settings: Any
+    pool: Any
+    impersonation: list[tuple[str, str]]
+
+    def headers(self) -> list[tuple[str, str]]:
+        """Who is asking. The client library renews a token that has expired."""
+        logins = self.settings.auth_settings().values()
+        return [*((each["key"], each["value"]) for each in logins if each["value"]), *self.impersonation]
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ class Access:
         return self._client_for(settings, headers, proxied=from_file)
 
     def _client_for(self, settings: Any, headers: list[tuple[str, str]], *, proxied: bool) -> Client:
-        from kubernetes import client
+        from kubernetes.client.rest import RESTClientObject
 
         keep_secret(str(settings.api_key.get("BearerToken", "")).rpartition(" ")[2])
         # The client would resend a PUT or DELETE by itself, and wait without regard to our deadline.
@@ -91,13 +97,13 @@ class Access:
         try:
             if proxied:
                 route.choose_proxy(settings)
-            api = client.ApiClient(settings)
+            pool = RESTClientObject(settings).pool_manager
         except (ValueError, ImportError):
             cause = f"cannot use the address {settings.host}, or the proxy for it"
             fix = "check the kubeconfig and HTTPS_PROXY; a proxy must be an http:// or https:// URL"
             raise InputError(cause, fix, rule="bad-kubeconfig") from None
-        api.rest_client.pool_manager.connection_pool_kw["ssl_context"] = context
-        return Client(api, headers)
+        pool.connection_pool_kw["ssl_context"] = context
+        return Client(settings, pool, headers)
 
     def _warn_unchecked(self, host: str) -> None:
         """Once, in place of urllib3's warning for each request."""

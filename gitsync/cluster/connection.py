@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from gitsync.cluster.access import Access, Client
 from gitsync.kinds.kind import Resource
@@ -70,7 +70,7 @@ class Connection:
     def close(self) -> None:
         client, self._client = self._client, None
         if client is not None:
-            client.api.rest_client.pool_manager.clear()
+            client.pool.clear()
 
     def request(
         self,
@@ -88,10 +88,8 @@ class Connection:
 
         `fence` runs before each attempt, and raises to prevent it.
         """
-        data = body
-        if content_type.endswith("yaml"):
-            text = json.dumps(body, ensure_ascii=False, allow_nan=False)
-            data = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
+        data = None if body is None else _encoded(body, content_type)
+        target = f"{path}?{urlencode(query)}" if query else path
         headers = {
             "Accept": accept,
             "Accept-Encoding": "gzip",
@@ -104,9 +102,7 @@ class Connection:
             if fence:
                 fence()
             try:
-                reply = deadline.call(
-                    lambda: self._send(method, path, query or {}, headers, data, what, deadline), what
-                )
+                reply = deadline.call(lambda: self._send(method, target, headers, data, what, deadline), what)
                 return _decoded(reply, what)
             except ClusterError as error:
                 attempt += 1
@@ -131,42 +127,35 @@ class Connection:
     def _send(
         self,
         method: str,
-        path: str,
-        query: Mapping[str, str],
+        target: str,
         headers: dict[str, str],
-        data: Any,
+        data: bytes | None,
         what: str,
         deadline: Deadline,
     ) -> _Reply:
         import urllib3
 
-        client, impersonation = self._connected(deadline, what)
+        client = self._connected(deadline, what)
         try:
-            _, url, given, body, _ = client.param_serialize(
-                method,
-                path,
-                query_params=list(query.items()),
-                header_params=dict(headers),
-                body=data,
-                auth_settings=["BearerToken"],
-            )
-            sent = datetime.now(UTC)
-            repeatable = urllib3.HTTPHeaderDict([*given.items(), *impersonation])
+            repeatable = urllib3.HTTPHeaderDict([*headers.items(), *client.headers()])
             # A request that was abandoned must soon give its thread back.
-            timeouts = tuple(min(limit, deadline.remaining() + 1) for limit in _TIMEOUTS)
-            response = client.call_api(method, url, repeatable, body, _request_timeout=timeouts).response
+            connect, read = (min(limit, deadline.remaining() + 1) for limit in _TIMEOUTS)
+            sent = datetime.now(UTC)
+            response = client.pool.urlopen(
+                method,
+                client.settings.host + target,
+                redirect=False,
+                body=data,
+                headers=repeatable,
+                timeout=urllib3.Timeout(connect=connect, read=read),
+                preload_content=False,
+            )
             reply = _Reply(response.status, response.headers, _body(response, deadline, what))
-        except Exception as error:
-            # The client turns TLS failures into an ApiException of its own, without a status.
-            if (
-                not isinstance(error, urllib3.exceptions.HTTPError | OSError)
-                and getattr(error, "status", 1) != 0
-            ):
-                raise
+        except (urllib3.exceptions.HTTPError, OSError) as error:
             reason = re.sub(
                 r"<[^>]*>[:,] |\w+\(host=[^)]*\): ", "", str(getattr(error, "reason", None) or error)
             )
-            cause = f"no answer from {client.configuration.host} while {what}: {' '.join(reason.split())}"
+            cause = f"no answer from {client.settings.host} while {what}: {' '.join(reason.split())}"
             raise ClusterError(cause, "check the server, and the way to it", rule="unreachable") from None
         self._set_clock(reply.headers.get("Date", ""), sent)
         return reply
@@ -190,6 +179,13 @@ class Connection:
         except (ValueError, TypeError):
             return
         self._skew = min(max(self._skew, least), most)
+
+
+def _encoded(body: Any, content_type: str) -> bytes:
+    if not content_type.endswith("yaml"):
+        return json.dumps(body).encode()
+    text = json.dumps(body, ensure_ascii=False, allow_nan=False)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
 
 
 def _body(response: Any, deadline: Deadline, what: str) -> bytes:

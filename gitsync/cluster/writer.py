@@ -30,6 +30,7 @@ _CONFIG_MAPS = KINDS["ConfigMap"]
 # An apply that names a version still creates a missing object, but fails on one that has appeared.
 _NO_SUCH_VERSION = "1"
 _LONGEST_EVENT = 1000
+_METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 Fence = Callable[[], None] | None
 
 
@@ -154,9 +155,9 @@ class Writer:
         ref, query = write.ref, {"fieldManager": write.manager, "fieldValidation": "Strict", **options}
         query |= {"force": "true"} if style == "apply" else {}
         content_type = f"application/{style}-patch+{'yaml' if style == 'apply' else 'json'}"
-        what = f"{'trying' if options else 'writing'} {ref}"
+        what, fence = f"{'trying' if options else 'writing'} {ref}", self._fence(deadline, options)
         return self._connection.request(
-            "PATCH", ref_path(ref), what, deadline, query, body, content_type, self._fence(deadline, options)
+            "PATCH", ref_path(ref), what, deadline, query, body, content_type, fence, _METADATA_ONLY
         )
 
     def save_record(self, stored: Stored, record: Record, deadline: Deadline) -> Stored:

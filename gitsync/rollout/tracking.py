@@ -30,7 +30,7 @@ class PoolWrite:
     previous: str  # the last commit that finished there
     whole: bool = True
     partial: bool = False
-    # Whether its roll (True) or its re-tune (False) only undoes drift, which the operators may never have seen.
+    # Has True if its roll only undoes drift, which operators may never have seen; False for its re-tune.
     repairs: Collection[bool] = ()
     paused: bool = False
     rollback: bool = False
