@@ -205,7 +205,7 @@ class _Walk:
             raise mention.refused(
                 "this names a remote file or base, and those are off",
                 "copy it into the repository",
-                rule=REMOTE,
+                rule="kustomize-remote",
             )
         path = joined(folder, name)
         if path.startswith("/") or path.split("/")[0] == "..":
@@ -240,7 +240,7 @@ class _Walk:
 
 
 def _no_plugins(where: _Mention, subject: str) -> InputError:
-    return where.refused(f"{subject} off", "commit the rendered manifests instead", rule=PLUGIN)
+    return where.refused(f"{subject} off", "commit the rendered manifests instead", rule="kustomize-plugin")
 
 
 def _mentions(file: str, document: Document, roles: dict[str, _Role]) -> list[tuple[_Mention, _Role]]:

@@ -103,7 +103,7 @@ class Checker:
             if any(runs != after[pool][0] for runs in self.world.runs(site, pool)):
                 self._check_window(flags.get("open_window") or flags.get("now"))
         for pool in changed:
-            approved = wanted.get(pool) == self.world.wanted(pool) and ref not in used
+            approved = wanted.get(pool) == self.world.planned(site, pool) and ref not in used
             self._check_write(site, pool, after[pool], changed, flags if approved else None)
         used.update([ref] * bool(changed))
         for pool in changed:
@@ -129,7 +129,7 @@ class Checker:
         # A fix may bring along the pools that share an object with the failed one.
         family = HOSTED if pool in HOSTED else ("worker", "worker-rt")
         fix = any((site, each) in self.troubled for each in family) or self.world.is_held(site, family)
-        rollback = self.world.is_rolling_back(site) and not fails(state[0] - self.had[site, pool][-1])
+        rollback = bool(self.world.rollbacks(site)) and not fails(state[0] - self.had[site, pool][-1])
         self.reached["a fix"] += fix
         self.reached["a rollback"] += rollback
         if self.world.needs_approval(site):

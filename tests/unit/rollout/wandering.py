@@ -67,7 +67,7 @@ class Wandering(MemoryFleet):
     def __init__(self, seed):
         self.random, self.log, self.history = random.Random(seed), [], [{}]
         self.delay, self.budget = self.random.randint(0, 2), self.random.choice((2, 3, 6))
-        self.suspended, self.seen, self.report = False, {}, None
+        self.suspended, self.seen, self.report, self.commits = False, {}, None, {}
         super().__init__(("stage", "prod"), self.delay, _objects)
         self.checker = Checker(self)
         self._configure({})
@@ -157,9 +157,19 @@ class Wandering(MemoryFleet):
         """Whether `status` showed one of these pools as failed before this pass."""
         return any((site, pool) in self._failed for pool in pools)
 
-    def is_rolling_back(self, site):
+    def rollbacks(self, site):
         control_map = self.sites[site].maps.get("gitsync-control")
-        return bool(control_map and json.loads(control_map["data"]["control"]).get("rollbacks"))
+        return json.loads(control_map["data"]["control"]).get("rollbacks", []) if control_map else []
+
+    def planned(self, site, pool):
+        """What Git asks for, but for the objects that a rollback holds at an earlier commit."""
+        values = dict(self.history[-1])
+        for rollback in self.rollbacks(site):
+            held, earlier = {name for _, _, name in rollback["objects"]}, self.commits.get(rollback["to"], {})
+            for key in (key for key in REACH if held & {key, f"git-{key}", f"{key}-{pool}"}):
+                values.pop(key, None)
+                values |= {key: earlier[key]} if key in earlier else {}
+        return self.wanted(pool, values)
 
     def needs_approval(self, site):
         return self.rollout["approvalAbove"] == 0 or (site == "prod" and self.rollout["waves"][2]["approval"])
@@ -169,7 +179,7 @@ class Wandering(MemoryFleet):
     def push(self, values):
         self.note(f"commit {values}")
         self.history.append(values)
-        self.git.commit(_files(values))
+        self.commits[self.git.commit(_files(values))] = values
 
     def _argument(self, key):
         return f"{FAILURE if self.random.random() < 0.2 else 'argument'}_{key}={len(self.log)}"
@@ -206,7 +216,6 @@ class Wandering(MemoryFleet):
         self._failed = {
             (name, s.pool.name) for name in self.sites for s in self.status(name).progress if s.phase.failed
         }
-        values = self.history[-1]
         try:
             self.one_pass(writes)
         except Killed:
@@ -220,7 +229,10 @@ class Wandering(MemoryFleet):
             self.checker.reached.update(f"phase {seen.phase}" for seen in plan.progress)
             self.checker.check(not any(seen.surprise for seen in plan.progress), "a surprise")
             if plan.digest:
-                self.seen[plan.cluster] = plan.digest, values
+                self.seen[plan.cluster] = (
+                    plan.digest,
+                    {pool: self.planned(plan.cluster, pool) for pool in SIZES},
+                )
 
     def crash(self):
         self.sync(writes=self.random.randint(0, 4))
@@ -245,10 +257,10 @@ class Wandering(MemoryFleet):
 
     def approve(self, flags=None):
         flags = self.random.choice(({}, {}, {"open_window": True}, {"now": True})) if flags is None else flags
-        for name, (digest, values) in self.seen.items():
+        for name, (digest, planned) in self.seen.items():
             if self.order(control.approve(digest, **flags), only=name):
                 self.note(f"{name}: approve {digest} {flags}")
-                self.checker.approve(name, {pool: self.wanted(pool, values) for pool in SIZES}, flags)
+                self.checker.approve(name, planned, flags)
 
     def suspend_or_resume(self):
         self.suspended = not self.suspended and self.random.random() < 0.5
