@@ -8,11 +8,12 @@ from gitsync.diff import ownership
 from gitsync.diff.edit import Edit, comparable, owned_body, owned_metadata, stated_metadata, written
 from gitsync.diff.fields import field_changes
 from gitsync.kinds.kind import Kind
+from gitsync.kinds.schema import with_defaults
 from gitsync.kinds.table import KINDS
 from gitsync.model.desired import MARK, Desired, DesiredState
 from gitsync.model.findings import Finding, did_you_mean
 from gitsync.model.live import LiveState
-from gitsync.model.objects import Object, Path, Ref, dig, fingerprint, mapping, same
+from gitsync.model.objects import Object, Path, Ref, dig, fingerprint, labels, mapping, same
 from gitsync.model.plan import Action, Change, FieldChange
 from gitsync.model.record import Managed
 
@@ -31,6 +32,16 @@ class Comparison:
 
 def schema_of(kind: Kind, live: LiveState) -> Object:
     return live.schemas.get(kind.name, kind.schema)
+
+
+def content_name(ref: Ref, obj: Object | None, live: LiveState) -> str:
+    """Names all of an object that Git can have a say in, the same before a write and once it is stored."""
+    if obj is None or dig(obj, "metadata", "deletionTimestamp"):
+        return ""
+    kind = KINDS[ref.kind]
+    body = with_defaults(mapping(obj, kind.body), schema_of(kind, live))
+    managed = kind.normal({name: value for name, value in body.items() if kind.manages(name)})
+    return fingerprint([managed, labels(obj) if kind.metadata else None])[:8]
 
 
 def compare(desired: DesiredState, live: LiveState, *, advisory: bool = False) -> Comparison:

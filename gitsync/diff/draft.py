@@ -1,6 +1,6 @@
 """One cluster's changes, findings and impact, before anything is scheduled."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -35,7 +35,8 @@ class Request:
     writes: bool = False  # it is a pass, and not just a look
     head: DesiredState | None = None  # what the commit asks for, where a rollback has changed `desired`
     unavailable: Mapping[str, str] = field(default_factory=dict)  # why a rollback's commit cannot be used
-    clone_of: tuple[str, ...] = field(default=(), repr=False)  # for a working tree: each source it may be
+    # For a working tree: each source that it may be. Git is asked only where something is pruned.
+    clone_of: Callable[[], tuple[str, ...]] = field(default=tuple, repr=False, compare=False)
     _checked: list[tuple[Mapping[str, Object], list[Finding]]] = field(default_factory=list, compare=False)
 
     def object_findings(self, schemas: Mapping[str, Object]) -> list[Finding]:

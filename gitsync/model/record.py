@@ -30,6 +30,7 @@ class Managed:
     content: str = ""  # names what Git last had in place
     fields: tuple[str, ...] = ()  # the spec fields of an object that is owned in part
     source: str = ""  # where it came from, if that is not the record's source
+    left: str = ""  # names the live content as gitsync left it
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ class Writing:
 
     intents: tuple[Intent, ...] = ()
     rollouts: tuple[TrackedRollout, ...] = ()
+    # Each of these pools rolls for certain once these objects are written, even if the rest never is.
+    certain: tuple[tuple[Ref, tuple[Ref, ...]], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from gitsync.diff import absence
+from gitsync.diff.compare import content_name
 from gitsync.diff.draft import Draft
 from gitsync.diff.operation import Operation
 from gitsync.kinds.table import KINDS
@@ -157,7 +158,10 @@ def _entries_after(schedule: Schedule, before: Record, uids: Mapping[Ref, str]) 
         if ref in uids or ref not in draft.edits:
             uid = uids.get(ref) or dig(draft.live.objects.get(ref), "metadata", "uid")
             content = "" if ref in schedule.partial else fingerprint(desired.manifest)
-            entries[ref] = Managed(ref, uid or "", content, _stated_fields(ref, draft))
+            known = entries.get(ref)
+            stands = known and known.content == content and ref not in uids and known.left
+            left = stands or content_name(ref, schedule.transition.after.get(ref), draft.live)
+            entries[ref] = Managed(ref, uid or "", content, _stated_fields(ref, draft), left=left)
     gone = {ref for ref in uids if draft.edits[ref].change.action in (Action.REMOVED, Action.RELEASED)}
     return tuple(entry for ref, entry in entries.items() if ref not in gone)
 
@@ -172,7 +176,7 @@ def after_writing(
     unpaused = {each.ref for each in done if each.verb is Verb.UNPAUSE}
     paused = {*situation.paused, *(each.ref for each in done if each.verb is Verb.PAUSE)} - unpaused
     # A write whose answer was lost may have happened, so the next pass settles a round with a failure.
-    record = with_written(before, uids.keys(), paused) if len(done) == len(schedule.operations) else before
+    record = with_written(before, set(uids), paused) if len(done) == len(schedule.operations) else before
     rollouts = (
         progress.unpaused(r, situation.now) if r.paused and r.pool in unpaused else r for r in record.watches
     )

@@ -57,17 +57,18 @@ def settled(record: Record, live: LiveState) -> Record:
     )
 
 
-def _in_part(rollout: TrackedRollout) -> TrackedRollout:
+def _in_part(rollout: TrackedRollout, *, certain: bool) -> TrackedRollout:
     unsure = tuple(replace(each, sure=False) for each in rollout.awaited)
-    return replace(rollout, certain=False, awaited=unsure, whole=False)
+    return replace(rollout, certain=rollout.certain and certain, awaited=unsure, whole=False)
 
 
-def with_written(record: Record, written: Collection[Ref], paused: Collection[Ref]) -> Record:
+def with_written(record: Record, written: set[Ref], paused: Collection[Ref]) -> Record:
     """`written` are the objects whose write happened, and `paused` the pools that gitsync holds paused."""
     if (writing := record.writing) is None:
         return record
     intended = {each.ref for each in writing.intents}
     rollouts = {rollout.key: rollout for rollout in record.watches}
+    certain = {pool for pool, causes in writing.certain if written.issuperset(causes)}
     for rollout in writing.rollouts:
         own = intended.intersection(rollout.objects)
         rollout = replace(rollout, paused=rollout.paused and rollout.pool in paused)
@@ -78,7 +79,8 @@ def with_written(record: Record, written: Collection[Ref], paused: Collection[Re
                     rollout, certain=False, awaited=(), partial=False, whole=False
                 )
             continue
-        rollouts[rollout.key] = rollout if own.issubset(written) else _in_part(rollout)
+        sure = rollout.effect.disruptive and rollout.pool in certain
+        rollouts[rollout.key] = rollout if own <= written else _in_part(rollout, certain=sure)
         # From now on, the pool's health speaks of this write and not of one that had finished.
         other = rollouts.get((rollout.pool, not rollout.effect.disruptive))
         if other and other.verdict and not (other.paused or other.surprise):

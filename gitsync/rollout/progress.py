@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import Any
 
 from gitsync.model.control import Control, ControlCommand
 from gitsync.model.durations import format_duration
@@ -75,13 +76,19 @@ def wave_of(rollout: TrackedRollout, waves: Waves, state: ClusterState) -> int:
 def with_limits(rollout: TrackedRollout, waves: Waves, state: ClusterState) -> TrackedRollout:
     """The rollout under today's gitsync.yaml."""
     wave = waves[wave_of(rollout, waves, state)]
-    return replace(
+    return _with(
         rollout,
         wave=wave.name,
         start_timeout=waves.rollout.start_timeout.total_seconds(),
         timeout=(wave.timeout or default_timeout(rollout.count)).total_seconds(),
         soak=wave.soak.total_seconds(),
     )
+
+
+def _with(rollout: TrackedRollout, **values: Any) -> TrackedRollout:
+    """Like `replace`, without the copy where nothing changes, which is so for most pools in most passes."""
+    unchanged = all(getattr(rollout, name) == value for name, value in values.items())
+    return rollout if unchanged else replace(rollout, **values)
 
 
 def dismissal(rollout: TrackedRollout, control: Control) -> ControlCommand | None:
@@ -227,7 +234,7 @@ def _after_the_end(rollout: TrackedRollout, unknown: Observation | None, state: 
     """Nodes come and go, so a finished pool that is not well has the start timeout to recover."""
     why = unknown.detail if unknown else health.POOLS[rollout.pool.kind].unwell(rollout, state)
     if not why or rollout.effect is Effect.DEFERRED:
-        return Judged(replace(rollout, unwell=None), Phase.DONE, rollout.verdict)
+        return Judged(_with(rollout, unwell=None), Phase.DONE, rollout.verdict)
     since = rollout.unwell or state.time
     limit, rollout = since + timedelta(seconds=rollout.start_timeout), replace(rollout, unwell=since)
     detail = f"it had finished, but now: {why}"

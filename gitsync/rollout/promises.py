@@ -104,4 +104,5 @@ def promises(schedule: Schedule) -> tuple[Writing | None, list[Bystander]]:
         for edit in situation.leg(group).edits
         if edit.ref in noted or situation.approval.covers(group)
     )
-    return Writing(tuple(intents), tuple(rollouts)), list(bystanders.values())
+    certain = ((r.pool, r.causes) for r in schedule.caused.rows if r.certain and r.effect.disruptive)
+    return Writing(tuple(intents), tuple(rollouts), tuple(dict.fromkeys(certain))), list(bystanders.values())

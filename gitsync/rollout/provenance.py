@@ -40,7 +40,7 @@ def other_cluster(request: Request, record: Record, *, has_changes: bool = True)
 
 def came_from(entry: Managed, record: Record, request: Request) -> str:
     """Where an object came from, if that is another repository, path or cluster than this request's."""
-    sources = (request.source,) if request.source else request.clone_of
+    sources = (request.source,) if request.source else request.clone_of()
     # The first release could record a relative folder, which may be any.
     vague = record.is_of_first_release and not (record.source.startswith("/") or _ACCESS.match(record.source))
     if vague or not (sources and record.source):
@@ -63,9 +63,8 @@ def _has_moved(draft: Draft, record: Record) -> bool:
         return False
     if request.source:
         return not _is_among(record.source, [request.source])
-    return bool(request.clone_of and foreign_prunes(draft, record)) and not _is_among(
-        record.source, request.clone_of
-    )
+    sources = request.clone_of() if foreign_prunes(draft, record) else ()
+    return bool(sources) and not _is_among(record.source, sources)
 
 
 def warnings(draft: Draft, record: Record) -> Iterator[Finding]:

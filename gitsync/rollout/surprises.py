@@ -4,11 +4,9 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from gitsync.diff.compare import schema_of
+from gitsync.diff.compare import content_name
 from gitsync.diff.draft import Draft
-from gitsync.kinds.schema import with_defaults
-from gitsync.kinds.table import KINDS
-from gitsync.model.objects import Object, Ref, dig, fingerprint, labels, mapping
+from gitsync.model.objects import Ref, fingerprint
 from gitsync.model.plan import Effect
 from gitsync.model.tracking import Baseline, Bystander, TrackedRollout
 from gitsync.model.words import listed
@@ -35,33 +33,36 @@ class Lookout:
         recorded = self.draft.live.record.objects if self.draft.live.record else ()
         return {*self.draft.request.desired.objects, *(entry.ref for entry in recorded)}
 
-    def _content(self, ref: Ref, obj: Object) -> object:
-        kind = KINDS[ref.kind]
-        body = with_defaults(mapping(obj, kind.body), schema_of(kind, self.draft.live))
-        return ref, labels(obj), kind.normal({key: body[key] for key in body if kind.manages(key)})
-
     def _standalone_context(self, state: ClusterState) -> str:
         """Of gitsync's own objects only the content is known before they are written, not the generation."""
         refs = sorted(ref for ref in self._managed if ref.kind in standalone.KINDS)
-        found = ((ref, state.get(ref)) for ref in refs)
-        own = [
-            self._content(ref, obj)
-            for ref, obj in found
-            if obj and not dig(obj, "metadata", "deletionTimestamp")
-        ]
-        return fingerprint([evidence.standalone_context(self.draft.state, self._managed), own])
+        own = filter(None, (content_name(ref, state.get(ref), self.draft.live) for ref in refs))
+        return fingerprint([evidence.standalone_context(self.draft.state, self._managed), list(own)])
+
+    @cached_property
+    def _edited_by_hand(self) -> set[Ref]:
+        """The pools that someone else's edit may be about to roll, though they show nothing yet."""
+        live, edits = self.draft.live, self.draft.edits
+        recorded = self.draft.comparison.recovered or (live.record.objects if live.record else ())
+        edited = {
+            entry.ref
+            for entry in recorded
+            if entry.ref in edits and entry.left != content_name(entry.ref, edits[entry.ref].live, live)
+        }
+        rows = self.draft.assessment.rows if edited else ()
+        return {row.pool for row in rows if row.effect.disruptive and not edited.isdisjoint(row.causes)}
 
     def _context(self, pool: Ref, state: ClusterState) -> str:
         hosted = pool.kind == "NodePool"
         return evidence.hosted_context(pool, state) if hosted else state.derived(self._standalone_context)
 
     def bystander(self, write: PoolWrite, after: ClusterState, earlier: Bystander | None) -> Bystander | None:
-        """None for a pool that is rolling anyway, or may as soon as it is unpaused."""
+        """None for a pool that is rolling anyway, or may be about to."""
         pool, state = write.pool, self.draft.state
         answers = health.POOLS[pool.kind]
         if state.get(pool) is None or answers.rolling(pool, state) or not health.marker(pool, state):
             return None
-        if is_paused(pool, state.get(pool), state.time):
+        if is_paused(pool, state.get(pool), state.time) or pool in self._edited_by_hand:
             return None
         nodes = tuple(answers.nodes(pool, state))
         return Bystander(

@@ -26,7 +26,7 @@ from gitsync.runtime.threads import concurrently
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 # A few writes go one by one. Many share a few connections, as the server spends most of the time.
-_PER_CONNECTION, _CONNECTIONS = 25, 4
+_PER_CONNECTION, _CONNECTIONS = 25, 8
 _CONFLICTS = 12
 # With these the server says that the content is wrong, and so it would in any cluster.
 _INVALID = (400, 422)

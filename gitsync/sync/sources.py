@@ -1,8 +1,9 @@
 """Where the desired state comes from: a commit, a working tree, or what another tool has rendered."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +36,8 @@ class Loaded:
     advisory: bool = False
     rendered: bool = False  # both sides come from another tool
     source: str = ""  # the repository and the path in it, if it is what a sync would read
-    clone_of: tuple[str, ...] = field(default=(), repr=False)  # for a working tree: each source it may be
+    # For a working tree: each source that it may be. Git is asked only where something is pruned.
+    clone_of: Callable[[], tuple[str, ...]] = field(default=tuple, repr=False, compare=False)
     _requests: dict[str, Request] = field(default_factory=dict)
 
     @property
@@ -157,7 +159,7 @@ class FolderSource:
         tree = FolderTree(self._root, self._path)
         repository = loader.load(tree, self._path, deadline, review=review or base is not None)
         if base is None:
-            return Loaded(repository, clone_of=() if review else self._clone_of(deadline))
+            return Loaded(repository, clone_of=tuple if review else cache(partial(self._clone_of, deadline)))
         from gitsync.source.git.local import base_of
 
         with base_of(self._root, base, deadline) as checkout:

@@ -106,7 +106,15 @@ class Wandering(MemoryFleet):
 
     def _watch(self, site):
         before = {}
-        site.before_write = lambda write: before.update(self.checker.state(site.name))
+
+        def look(write):
+            before.update(self.checker.state(site.name))
+            # A slow pass can outlast a timeout, so `status` is asked again once the clock has moved.
+            if self._asked.get(site.name) != self.now:
+                self._asked[site.name], progress = self.now, self.status(site.name).progress
+                self._failed |= {(site.name, seen.pool.name) for seen in progress if seen.phase.failed}
+
+        site.before_write = look
         site.after_write = lambda write: self.checker.judge(site.name, str(write.ref), before)
 
     # What the checker asks.
@@ -154,7 +162,7 @@ class Wandering(MemoryFleet):
         return (site, pool) in self._moving
 
     def is_held(self, site, pools):
-        """Whether `status` showed one of these pools as failed before this pass."""
+        """Whether `status` showed one of these pools as failed before a write of this pass."""
         return any((site, pool) in self._failed for pool in pools)
 
     def rollbacks(self, site):
@@ -213,9 +221,7 @@ class Wandering(MemoryFleet):
     def sync(self, writes=None):
         self.checker.begin_pass()
         self._moving = {key for key in POOLS if self.is_moving(*key)}
-        self._failed = {
-            (name, s.pool.name) for name in self.sites for s in self.status(name).progress if s.phase.failed
-        }
+        self._failed, self._asked = set(), {}
         try:
             self.one_pass(writes)
         except Killed:
