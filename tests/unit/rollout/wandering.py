@@ -255,7 +255,12 @@ class Wandering(MemoryFleet):
         site.answers, site.down = {}, False
 
     def sync_slowly(self):
-        """Each dry run takes so long that a window may close."""
+        """Each dry run takes so long that a window may close, and operators may be later than startTimeout.
+
+        After an edit by hand or a lost record they are not: gitsync cannot know then that a pool must roll.
+        """
+        if any("by hand" in line or "record is lost" in line for line in self.log):
+            self.operate(2 * self.delay + 6)
         self.now = self.now.replace(minute=59, second=0)
         self.dry_run_takes = timedelta(seconds=20)
         self.sync()
