@@ -1,22 +1,20 @@
 """What only the node model can tell: changes that the operators refuse once merged, or never deliver."""
 
 from collections.abc import Iterable, Iterator
-from itertools import product
 
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Path, Ref, dig, mapping
 from gitsync.model.words import listed
 from gitsync.nodes import latency
 from gitsync.nodes.hosted.outcome import HostedOutcome, hosted_outcomes
-from gitsync.nodes.machine.config import PoolConfig
-from gitsync.nodes.machine.controllers import GENERATED_NAME, MOST_SUFFIXES
-from gitsync.nodes.machine.kubelet import FREQUENCY, KUBELET_CONF, SIZING
+from gitsync.nodes.machine.controllers import MOST_SUFFIXES
+from gitsync.nodes.machine.kubelet import FREQUENCY, KUBELET_CONF
 from gitsync.nodes.machine.reconcile import Refusal, refusals
+from gitsync.nodes.machine.shadowed import ShadowedFile, shadowed_files
 from gitsync.nodes.performance.components import PAUSED, Components
 from gitsync.nodes.standalone import model as standalone
 from gitsync.nodes.standalone.effects import POLICY, StandaloneStep, standalone_steps
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import CONFIG_ROLE
 from gitsync.nodes.tuning.arguments import CANNOT_LOAD, CONFLICT
 
 
@@ -81,22 +79,13 @@ def _check_latency(context: CheckContext, step: StandaloneStep) -> Iterator[Find
         yield from _never_arrives(context, latency.CONFIG, cause, fix, ("spec", latency.FIELD))
 
 
-def _check_generated_files(context: CheckContext, config: PoolConfig) -> Iterator[Finding]:
-    """A MachineConfig that writes a file which the operator generates from a kubelet or runtime config."""
-    generated = [p for p in config.parts if p.name.startswith("99-") and GENERATED_NAME.fullmatch(p.name)]
-    # A KubeletConfig is the usual way to replace the sizing that a MachineConfig has set.
-    for path in sorted({path for part in generated for path in part.ignition.get("files", ())} - {SIZING}):
-        # An entry without a source changes only the mode or the owner.
-        parts = [p for p in config.parts if dig(p.ignition, "files", path, "contents", "source") is not None]
-        for loser, winner in product(parts[:-1], parts[-1:]):
-            made, stated = (winner, loser) if winner in generated else (loser, winner)
-            desired = context.desired.get(stated.source) if stated.manifest else None
-            # A custom pool's config is meant to replace what the workers have.
-            same_role = made.labels.get(CONFIG_ROLE) == stated.labels.get(CONFIG_ROLE)
-            if desired and same_role and made in generated and stated not in generated:
-                fate = "later by name, and replaces" if stated is winner else "earlier by name, and loses to"
-                cause = f"{path} of MachineConfig {stated.name} comes {fate} the one made from {made.source}"
-                yield desired.warning("overridden", cause, "state it in one place", ("spec", "config"))
+def _check_generated_files(context: CheckContext, files: Iterable[ShadowedFile]) -> Iterator[Finding]:
+    for file in files:
+        if desired := context.desired.get(file.source):
+            fate = "later by name, and replaces" if file.wins else "earlier by name, and loses to"
+            whose = f"{file.path} of MachineConfig {file.name}"
+            cause = f"{whose} comes {fate} the one made from {file.generated_from}"
+            yield desired.warning("overridden", cause, "state it in one place", ("spec", "config"))
 
 
 def _check_rename(context: CheckContext, step: StandaloneStep) -> Iterator[Finding]:
@@ -134,7 +123,7 @@ def _check_standalone(context: CheckContext, step: StandaloneStep) -> Iterator[F
         yield from _check_rename(context, step)
     yield from _check_latency(context, step)
     for pool in step.after.topology.pools if step.after.controllers.settings else ():
-        yield from _check_generated_files(context, step.after.config(pool))
+        yield from _check_generated_files(context, shadowed_files(step.after.config(pool)))
 
 
 def _check_hosted(context: CheckContext, outcome: HostedOutcome) -> Iterator[Finding]:
@@ -146,6 +135,7 @@ def _check_hosted(context: CheckContext, outcome: HostedOutcome) -> Iterator[Fin
         cause = f"{pool} never takes a KubeletConfig while that of {old} is there"
         fix = "set rollout.oneReboot: true; or remove the PerformanceProfile in a commit before"
         yield from _at(context, [*kubelets, pool], Severity.ERROR, "needs-one-reboot", cause, fix)
+    yield from _check_generated_files(context, outcome.shadowed)
     if len(outcome.regrouped) == 1:
         cause = f"{pool} ends with the config that it has, but may roll between this write and its list's"
         fix = "put the documents in ConfigMaps with new names, so that one write of the list does it all"

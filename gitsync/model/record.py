@@ -110,7 +110,7 @@ class Record:
     history: tuple[Pass, ...] = ()  # newest first
     watches: tuple[TrackedRollout, ...] = ()
     repairs: tuple[Repair, ...] = ()
-    digests: tuple[str, ...] = ()  # what `approve` may name
+    digests: tuple[str, ...] = ()  # what `approve` may name: the cluster's own, then the fleet's so far
     awaiting: str = ""  # why the plan needs an approval
     grant: Grant | None = None
     spent: datetime | None = None  # the approval that has been used up

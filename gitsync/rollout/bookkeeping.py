@@ -21,6 +21,8 @@ from gitsync.rollout.promises import last_finished, promises
 from gitsync.rollout.receipts import with_receipts
 from gitsync.rollout.schedule import Schedule
 
+_MOST_DIGESTS = 8
+
 
 def _is_refused(schedule: Schedule) -> bool:
     return bool(schedule.situation.wrong_cluster) and schedule.situation.approval.approval is None
@@ -76,6 +78,10 @@ def _as_scheduled(schedule: Schedule, digests: tuple[str, ...]) -> Record:
     situation, gate, live = schedule.situation, schedule.gate, schedule.situation.draft.live
     record, request = situation.record, situation.draft.request
     waits = any(schedule.waits.values()) or situation.paused or situation.needs_approval
+    if record.digests[:1] == digests[:1]:
+        # The fleet's digest changes as other clusters go ahead, and the first ones may be in a review.
+        earlier = [each for each in record.digests[:_MOST_DIGESTS] if each not in digests]
+        digests = (*digests[:1], *earlier, *digests[1:])
     record = replace(record, digests=digests if waits else (), awaiting=situation.needs_approval or "")
     if _is_refused(schedule):
         return record
@@ -100,7 +106,7 @@ def _as_scheduled(schedule: Schedule, digests: tuple[str, ...]) -> Record:
         behind=record.behind if blind else _behind(schedule),
         populated=absence.populated(live, record),
         emptied=(record.emptied or live.time) if live.emptied else None,
-        in_the_way=situation.in_the_way,
+        in_the_way=situation.budget.in_the_way,
     )
 
 

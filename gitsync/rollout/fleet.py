@@ -28,6 +28,7 @@ def unknown_gate(request: Request, why: str, *, stuck: bool = False, at_work: bo
     places = {(wave, name) for wave in (index, waves.of())}
     if at_work:
         gate.rolling |= dict.fromkeys(places, stuck)
+        gate.unseen[name] = f"cluster {name} {why}{skip}"
     else:
         gate.queued |= places
     return gate

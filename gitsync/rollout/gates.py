@@ -36,6 +36,7 @@ class Gate:
     # By wave and cluster: those that are rolling, and whether they are stuck; those that are next in line.
     rolling: dict[tuple[int, str], bool] = field(default_factory=dict)
     queued: set[tuple[int, str]] = field(default_factory=set)
+    unseen: dict[str, str] = field(default_factory=dict)  # by cluster: why it only may be rolling
 
     def block(self, barrier: Barrier | None) -> None:
         self.blocking = first((self.blocking, barrier))
@@ -58,6 +59,7 @@ class Gate:
         self.reverted |= other.reverted
         self.rolling |= other.rolling
         self.queued |= other.queued
+        self.unseen |= other.unseen
 
     def before(self, wave: int, files: Iterable[str], *, disruptive: bool) -> Barrier | None:
         """What a change of this wave has to wait for."""

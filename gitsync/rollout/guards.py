@@ -7,7 +7,6 @@ from gitsync.diff import absence
 from gitsync.model.objects import Ref
 from gitsync.model.plan import Phase, Result, Wait
 from gitsync.model.words import counted, listed
-from gitsync.nodes import health
 from gitsync.nodes.awaited import missing
 from gitsync.nodes.hosted.effects import KINDS as HOSTED_KINDS
 from gitsync.nodes.impact import exceeds
@@ -15,7 +14,6 @@ from gitsync.nodes.observation import Health
 from gitsync.rollout.conflicts import conflict
 from gitsync.rollout.gates import Gate
 from gitsync.rollout.groups import ChangeGroup
-from gitsync.rollout.progress import default_timeout
 from gitsync.rollout.situation import Situation
 
 # Where gitsync cannot see an operator let go, it gives it this long.
@@ -104,11 +102,11 @@ def rollback(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | N
 
 
 def removals(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | None:
-    return _unapproved(situation.too_many_removals, group, situation, "removals")
+    return _unapproved(situation.thresholds.too_many_removals, group, situation, "removals")
 
 
 def same_source(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | None:
-    return _unapproved(situation.source_change(group.refs), group, situation, "source")
+    return _unapproved(situation.thresholds.source_change(group.refs), group, situation, "source")
 
 
 def no_conflict(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | None:
@@ -119,7 +117,7 @@ def no_conflict(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait 
 def approval(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | None:
     if situation.only_restores(group) or not group.disrupted.keys() - situation.failed:
         return None
-    return _unapproved(situation.too_many_nodes, group, situation)
+    return _unapproved(situation.thresholds.too_many_nodes, group, situation)
 
 
 def waves(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | None:
@@ -185,13 +183,6 @@ def window(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | Non
     )
 
 
-def _is_stuck(pool: Ref, count: int | None, situation: Situation) -> bool:
-    if pool not in situation.others_rolling:
-        return pool in situation.failed
-    late = situation.now - situation.in_the_way[pool.short] >= default_timeout(count)
-    return late or health.POOLS[pool.kind].pool_failure(pool, situation.state) is not None
-
-
 def budget(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | None:
     limit, counts = situation.rollout.max_disrupted_nodes, group.disrupted
     if limit is None or all(pool in tally.busy or count == 0 for pool, count in counts.items()):
@@ -204,7 +195,7 @@ def budget(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | Non
         return None
     nodes, where = counted(sum(filter(None, others.values())), "node"), listed(pool.short for pool in others)
     reason = f"maxDisruptedNodes is {limit}, and a rollout of {nodes} is under way in {where}"
-    stuck = {pool: count for pool, count in others.items() if _is_stuck(pool, count, situation)}
+    stuck = {pool: count for pool, count in others.items() if situation.budget.is_stuck(pool, count)}
     if stuck and exceeds([*counts.values(), *stuck.values()], limit):
         name = next(iter(stuck)).short
         return Wait(
@@ -225,7 +216,9 @@ def clusters(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | N
     if len(taken) < limit:
         return None
     wave = situation.waves[group.wave].name
-    reason = f"maxClusters of wave {wave} is {limit}, and it is under way in {listed(sorted(taken))}"
+    unseen = [why for name, why in sorted(tally.others.unseen.items()) if name in taken]
+    where = f"it {'may be' if unseen else 'is'} under way in {listed(sorted(taken))}"
+    reason = ": ".join((f"maxClusters of wave {wave} is {limit}, and {where}", *unseen[:1]))
     return Wait(Result.HELD if sum(taken.values()) >= limit else Result.WAITING, "clusters", reason)
 
 

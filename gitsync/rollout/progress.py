@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from gitsync.model.control import Control, ControlCommand
@@ -20,6 +20,7 @@ from gitsync.tuned.stock import PERFORMANCE_PREFIX
 _TIMEOUT, _TIMEOUT_PER_NODE = timedelta(hours=1), timedelta(minutes=15)
 # A finished rollout stays in view this long, and holds later waves again if its pool degrades.
 _KEPT, _KEPT_IN_A_FLEET = timedelta(hours=24), timedelta(days=8)
+_NEVER = datetime.min.replace(tzinfo=UTC)
 # What TuneD says of a patch that reaches a node before the profile that it includes.
 _NOT_GENERATED = f"Cannot find profile '{PERFORMANCE_PREFIX}"
 
@@ -108,13 +109,19 @@ def judge(
     rollouts: Iterable[TrackedRollout], state: ClusterState, control: Control, kept: timedelta = _KEPT
 ) -> list[Judged]:
     """Each rollout that is still of interest."""
-    found = (_judge(_refreshed(rollout, state), state, control) for rollout in rollouts)
-    return [
+    judged = (_judge(_refreshed(rollout, state), state, control) for rollout in rollouts)
+    found = [
         each
-        for each in found
+        for each in judged
         if not each.is_over
         or each.rollout.paused
         or state.time - (each.rollout.finished or state.time) < kept
+    ]
+    # Only the last write to a pool answers for it: the roll after a failed re-tune may be its fix.
+    rolls = {each.rollout.pool: each.rollout.written for each in found if each.rollout.effect.disruptive}
+    return [
+        replace(each, to_blame=False) if each.rollout.written < rolls.get(each.rollout.pool, _NEVER) else each
+        for each in found
     ]
 
 

@@ -154,22 +154,6 @@ def _gate_of_rollouts(situation: Situation) -> Gate:
     return gate
 
 
-def _busy(situation: Situation) -> dict[Ref, int | None]:
-    """A rollout that someone has given up on would take up the budget for ever."""
-
-    def dismissed(pool: Ref) -> bool:
-        order = situation.control.dismissed.get(pool.short)
-        return order is not None and order.time >= situation.in_the_way[pool.short]
-
-    ours = (
-        each
-        for each in situation.unfinished
-        if each.effect.disruptive and not (each.finished or each.assumed)
-    )
-    others = {pool: count for pool, count in situation.others_rolling.items() if not dismissed(pool)}
-    return others | {rollout.pool: rollout.count for rollout in ours}
-
-
 def _note(group: ChangeGroup, wait: Wait | None, situation: Situation, tally: Tally) -> None:
     if wait is None:
         tally.done.update(ref for ref in group.refs if ref not in situation.leg(group).partial)
@@ -222,7 +206,7 @@ def _is_complete(judged: Judged, waits: Mapping[ChangeGroup, Wait | None]) -> bo
 
 def arrange(situation: Situation, others: Gate | None = None) -> Schedule:
     """`others` is what the rest of the fleet holds back."""
-    tally = Tally(_gate_of_rollouts(situation), others or Gate(), _busy(situation))
+    tally = Tally(_gate_of_rollouts(situation), others or Gate(), situation.budget.taken())
     waits: dict[ChangeGroup, Wait | None] = {}
     for group in situation.groups:
         waits[group] = guards.first_wait(group, situation, tally)

@@ -1,27 +1,25 @@
 """All that the guards know of one cluster. It is worked out once for each round of a pass."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
 from gitsync.diff.draft import Draft
 from gitsync.model.control import Approval, Rollback
 from gitsync.model.objects import Ref
-from gitsync.model.plan import Action
 from gitsync.model.tracking import Bystander, TrackedRollout
-from gitsync.model.words import counted, listed
-from gitsync.nodes import health
 from gitsync.nodes.handover import Handover, handovers
-from gitsync.nodes.impact import disrupted, exceeds
 from gitsync.rollout import pauses, progress, provenance, rollbacks, windows
 from gitsync.rollout.approval import ApprovalRequest, ApprovalState, approval_state
+from gitsync.rollout.budget import Budget
+from gitsync.rollout.fixes import fixes_among
 from gitsync.rollout.groups import ChangeGroup, groups_of
 from gitsync.rollout.intents import settled
 from gitsync.rollout.legs import Leg, next_leg
 from gitsync.rollout.lost_record import assumed_rollouts, record_of
 from gitsync.rollout.progress import Judged
 from gitsync.rollout.surprises import Lookout
+from gitsync.rollout.thresholds import Thresholds
 from gitsync.rollout.waves import Waves
 
 
@@ -45,24 +43,22 @@ class Situation:
         seen = list(self.lookout.review(self.record.bystanders)) if watching else []
         self.bystanders = [each for each in seen if isinstance(each, Bystander)]
         self.judged = self._judged([each for each in seen if isinstance(each, TrackedRollout)])
+        self.failed = {each.rollout.pool for each in self.judged if each.phase.failed}
+        self.fixes = fixes_among(self.groups, self.judged, draft, self.waves)
+        self.budget = Budget(draft, self.record, self.judged)
+        self.thresholds = Thresholds(draft, self.record, self.waves, self.failed, self.rollbacks)
         renamed_from = self.record.cluster if self.wrong_cluster else ""
         self.request = ApprovalRequest(draft, as_linked, self.paused, renamed_from)
         self.fleet_digest: str | None = None  # set before the first guard runs
+        self._legs: dict[ChangeGroup, Leg] = {}
+        self._windows: dict[int, tuple[bool, datetime | None]] = {}
 
     def _judged(self, surprises: list[TrackedRollout]) -> list[Judged]:
         assumed = assumed_rollouts(self.draft, self.paused) if self.draft.request.writes else ()
         rollouts = pauses.with_pauses((*self.record.watches, *surprises, *assumed), self.paused, self.state)
         current = (progress.with_limits(rollout, self.waves, self.state) for rollout in rollouts)
         kept = progress.kept_for(self.waves, has_changes=bool(self.draft.edits))
-        judged = progress.judge(current, self.state, self.control, kept)
-        # A re-tune does not answer for a pool that a later write has set rolling: that may be the fix.
-        rolls = {each.rollout.pool: each.rollout.written for each in judged if each.rollout.effect.disruptive}
-        return [
-            replace(each, to_blame=False)
-            if each.rollout.written < rolls.get(each.rollout.pool, each.rollout.written)
-            else each
-            for each in judged
-        ]
+        return progress.judge(current, self.state, self.control, kept)
 
     def wave_of(self, judged: Judged) -> int:
         return progress.wave_of(judged.rollout, self.waves, self.state)
@@ -74,10 +70,6 @@ class Situation:
     @cached_property
     def rolling_waves(self) -> set[int]:
         return {self.wave_of(each) for each in self.judged if not each.is_over and not each.rollout.finished}
-
-    @cached_property
-    def failed(self) -> set[Ref]:
-        return {each.rollout.pool for each in self.judged if each.phase.failed}
 
     @cached_property
     def approval(self) -> ApprovalState:
@@ -120,32 +112,6 @@ class Situation:
         )
 
     @cached_property
-    def fixes(self) -> dict[Ref, int]:
-        """The edits that may be the fix for a stuck wave, each with that wave.
-
-        A fix hits a stuck pool, and belongs to its wave or edits what brought it down. It takes along the new
-        objects that it names.
-        """
-        stuck: dict[Ref, list[Judged]] = {}
-        for each in (each for each in self.judged if each.needs_person):
-            stuck.setdefault(each.rollout.pool, []).append(each)
-        found: dict[Ref, int] = {}
-        for group in self.groups if stuck else ():
-            hit = (each for row in group.impact for each in stuck.get(row.pool, ()))
-            own = [
-                self.wave_of(each)
-                for each in hit
-                if self.wave_of(each) == group.wave or not set(each.rollout.objects).isdisjoint(group.refs)
-            ]
-            new = (ref for ref in group.needs if self.draft.edits[ref].live is None)
-            found |= dict.fromkeys((*group.refs, *new), min(own)) if own else {}
-        return found
-
-    @cached_property
-    def _legs(self) -> dict[ChangeGroup, Leg]:
-        return {}
-
-    @cached_property
     def _handovers(self) -> list[Handover]:
         return handovers(self.draft.transition, self.draft.live.objects)
 
@@ -157,10 +123,6 @@ class Situation:
     def to_pause(self, group: ChangeGroup) -> set[Ref]:
         wanted = self.rollout.one_reboot and group.disrupted
         return pauses.worth_pausing(group, self.leg(group), self.state) if wanted else set()
-
-    @cached_property
-    def _windows(self) -> dict[int, tuple[bool, datetime | None]]:
-        return {}
 
     def window(self, wave: int) -> tuple[bool, datetime | None]:
         """Whether a wave's window is open, and when that changes."""
@@ -179,71 +141,14 @@ class Situation:
         opened = self.is_urgent(group) or (approval is not None and approval.open_window)
         return not opened and any(pool not in self.paused for pool in group.disrupted)
 
-    @cached_property
-    def foreign_prunes(self) -> dict[Ref, str]:
-        return provenance.foreign_prunes(self.draft, self.record)
-
-    @cached_property
-    def too_many_removals(self) -> str | None:
-        pruned = sum(edit.change.action is Action.REMOVED for edit in self.draft.edits.values())
-        limit = self.rollout.max_removals
-        return (
-            f"it prunes {counted(pruned, 'object')}, and maxRemovals is {limit}" if pruned > limit else None
-        )
-
-    @cached_property
-    def too_many_nodes(self) -> str | None:
-        """A pool whose rollout has failed is disrupted already, so its fix needs no approval."""
-        limit, counts = self.rollout.approval_above, disrupted(self.draft.assessment.impact)
-        exempt = self.failed.union(*(rollback.pools for rollback in self.rollbacks))
-        fresh = [count for pool, count in counts.items() if pool not in exempt]
-        if limit is None or not exceeds(fresh, limit):
-            return None
-        nodes = "an unknown number of nodes" if None in fresh else counted(sum(filter(None, fresh)), "node")
-        return f"it disrupts {nodes}, and approvalAbove is {limit}"
-
-    def source_change(self, refs: Collection[Ref]) -> str | None:
-        foreign = [ref for ref in refs if ref in self.foreign_prunes]
-        return (
-            f"it prunes {listed(foreign)}, which came from {self.foreign_prunes[foreign[0]]}"
-            if foreign
-            else None
-        )
-
     def wave_approval(self, group: ChangeGroup) -> str | None:
-        wave = self.waves[group.wave]
-        asks = wave.approval and group.disrupted.keys() - self.failed and not self.only_restores(group)
-        return f"it disrupts nodes of wave {wave.name}, which has approval: true" if asks else None
+        return None if self.only_restores(group) else self.thresholds.wave_approval(group)
 
     @cached_property
     def needs_approval(self) -> str | None:
         """Why the plan needs an approval, now or in a later wave, unless it has one."""
         if self.approval.approval and not self.approval.approval.pool:
             return None
-        by_wave = next(filter(None, map(self.wave_approval, self.groups)), None)
-        prunes = self.too_many_removals or self.source_change(self.foreign_prunes)
-        return self.wrong_cluster or prunes or self.too_many_nodes or by_wave
-
-    @cached_property
-    def others_rolling(self) -> dict[Ref, int | None]:
-        """The pools that roll without gitsync's doing, or with a rollout that was dismissed."""
-        if self.rollout.max_disrupted_nodes is None:
-            return {}
-        ours = {
-            rollout.pool for rollout in self.unfinished if rollout.effect.disruptive and not rollout.assumed
-        }
-        return {pool: count for pool, count in health.under_way(self.state).items() if pool not in ours}
-
-    @cached_property
-    def in_the_way(self) -> dict[str, datetime]:
-        """Since when each of those has been rolling, by short name."""
-        since = {each.rollout.pool.short: each.rollout.written for each in self.judged if each.dismissed}
-        since |= self.record.in_the_way
-        unread = {
-            name: at for name, at in self.record.in_the_way.items() if _pool_kind(name) in self.state.unknown
-        }
-        return unread | {pool.short: since.get(pool.short, self.now) for pool in self.others_rolling}
-
-
-def _pool_kind(short: str) -> str:
-    return "NodePool" if "/" in short else "MachineConfigPool"
+        return self.wrong_cluster or self.thresholds.first(
+            [g for g in self.groups if not self.only_restores(g)]
+        )

@@ -103,9 +103,8 @@ def _tracked(
         approval=write.approval,
     )
     baseline = health.POOLS[pool.kind].baseline(rollout, state)
-    origin = (
-        earlier.baseline.origin if earlier else forecast.origin if forecast.origin != forecast.target else ""
-    )
+    origin = forecast.origin if forecast.origin != forecast.target else ""
+    origin = earlier.baseline.origin if earlier and not earlier.finished else origin
     rollout = replace(rollout, baseline=replace(baseline, origin=origin if rolls else ""))
     if earlier and rolls and not (earlier.begun or earlier.finished):
         rollout = _overtaking(rollout, earlier, reverts=_reverts(write, earlier))

@@ -10,6 +10,7 @@ from gitsync.nodes.hosted.effects import KINDS, HostedStep
 from gitsync.nodes.hosted.namesakes import namesakes
 from gitsync.nodes.hosted.pool import in_place, releases_of
 from gitsync.nodes.machine.reconcile import Refusal, refusals
+from gitsync.nodes.machine.shadowed import ShadowedFile, shadowed_files
 from gitsync.nodes.performance.components import Components
 from gitsync.nodes.prediction import Prediction, worst_of
 from gitsync.nodes.releases import HOSTED_PROFILE, across
@@ -25,6 +26,7 @@ class HostedOutcome:
     prediction: Prediction
     forecast: Forecast
     refusals: Sequence[Refusal]  # what the daemon of a node that is updated in place would not do
+    shadowed: Sequence[ShadowedFile]
     regrouped: Sequence[Ref]
     # A PerformanceProfile that goes, and the ConfigMaps whose KubeletConfigs take the place of its own.
     swap: tuple[Ref, Sequence[Ref]] | None
@@ -46,11 +48,13 @@ def _outcome(transition: Transition, ref: Ref, imagined: Object | None = None) -
     steps = across(minors, lambda release: HostedStep(transition, content, release, imagined))
     step, before, after = steps[0], steps[0].before, steps[0].after
     reconciled = step.edits["config"] and in_place(step.pool) and not before.blocked
+    kinds = {manifest.get("kind") for manifest, _ in (*content.configs, *content.profiles)}
     return HostedOutcome(
         ref=ref,
         prediction=worst_of([each.prediction for each in steps]),
         forecast=Forecaster(transition).of_hosted(step),
         refusals=tuple(refusals(before.stated_config, after.stated_config)) if reconciled else (),
+        shadowed=tuple(shadowed_files(after.config)) if "MachineConfig" in kinds and len(kinds) > 1 else (),
         regrouped=tuple(sorted(step.regrouped)),
         swap=_swap(step),
         profile=(after.profile, content.profiles[0][1], namesakes(content, transition.after))

@@ -150,6 +150,9 @@ class Tuning:
 
     @cached_property
     def _resolved(self) -> dict[tuple[str, Host], Resolved]:
+        # Resolving is what makes a secret variable known to `redact`, which forgets in time.
+        if any("variables" in text for text in self.profiles.values()):
+            return {}
         return _resolved_among(frozenset(self.profiles.items()), self.opaque, open=self.open)
 
     @cached_property

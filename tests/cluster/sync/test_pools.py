@@ -40,7 +40,7 @@ def assert_at_rest(project, cluster):
 def test_a_new_pool_and_its_tuning_in_one_commit(managed, cluster):
     simulator = operators(cluster)
     boots = {n["metadata"]["name"]: n["status"]["nodeInfo"]["bootID"] for n in cluster.admin.list("CoreNode")}
-    managed.write("a.yaml", [zoned(), EDGE, kubelet(**{ROLE: "edge"})])
+    managed.write("a.yaml", [zoned(), EDGE, kubelet({"matchLabels": {ROLE: "edge"}})])
     cluster.clear_audit()
     assert hits(managed.sync()) == [("edge", "reboot", ZONE_A)]
     assert managed_writes(cluster)[-1] == ("patch", *EDGE_POOL)
