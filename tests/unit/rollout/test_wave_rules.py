@@ -136,3 +136,25 @@ def test_skipping_a_site_does_not_skip_the_failure_of_another():
     fleet.now += timedelta(hours=2)
     fleet.run(1)
     assert (fleet.ratios, fleet.results["c"]) == ([66, 10, 20], Result.HELD)
+
+
+def test_a_site_that_is_down_is_named_as_such_where_it_takes_a_place_of_max_clusters():
+    fleet = Sites("ab", waves=[{"name": "all", "maxClusters": 1}])
+    fleet.sites["b"].down = True
+    fleet.git.commit(library("a=1", 20))
+    fleet.run(1)
+    assert fleet.ratios == [10, 10]
+    assert "it may be under way in b: cluster b " in fleet.plans["a"].message
+    assert "gitsync dismiss --skip-cluster b" in fleet.plans["a"].message
+
+
+def test_the_digest_of_the_whole_fleet_still_approves_after_the_canary_has_rolled():
+    fleet = Sites("abc", waves=[wave("canary", "a"), {"name": "prod", "approval": True}])
+    fleet.git.commit(library("a=1", 20))
+    fleet.sync()
+    reviewed = fleet.report.digest
+    fleet.run(3)
+    assert (fleet.ratios, fleet.report.digest != reviewed) == ([20, 10, 10], True)
+    assert fleet.order(control.approve(reviewed))
+    fleet.run(2)
+    assert fleet.ratios == [20, 20, 20]

@@ -1,0 +1,136 @@
+"""Edits by hand, kills and lost records in the middle of a rollout. Operators are simulated."""
+
+import json
+from datetime import timedelta
+
+import pytest
+
+from gitsync.model.plan import Phase, Result
+from gitsync.sync import control
+from tests.support import manifests as m
+from tests.support.memory_fleet import Killed
+from tests.unit.rollout.single import AT_NIGHT, WAVES, library, started
+from tests.unit.rollout.sites import RT_FIRST, ratio
+
+CONFIG = ("MachineConfig", "", "60-rt")
+CARRIER = ("ConfigMap", "clusters", "boot")
+
+
+def standalone(argument):
+    return {"rt.yaml": argument and m.machine_config("60-rt", "worker-rt", kernelArguments=[argument])}
+
+
+def sysctl(value):
+    return {"tuned.yaml": m.tuned("a", m.profile({"vm.dirty_ratio": value}), role="worker-rt")}
+
+
+def hosted(argument):
+    config = m.config_map("boot", m.machine_config("60-boot", kernelArguments=[argument]), key="config")
+    return {"boot.yaml": config, "canary.yaml": m.pool("canary", ["base"], ["boot"])}
+
+
+def edit_by_hand(single, ref):
+    single.store.apply(json.loads(json.dumps(single.store.get(*ref)).replace("a=1", "a=by-hand")))
+
+
+def surprises(single):
+    return [seen.pool.name for seen in single.plan.progress if seen.surprise]
+
+
+@pytest.mark.parametrize("first", ["hand", "gitsync"])
+@pytest.mark.parametrize(
+    ("files", "harmless", "ref", "next_in_git"),
+    [
+        (standalone("a=1") | sysctl(10), sysctl(20), CONFIG, {}),
+        (standalone("a=1") | sysctl(10), sysctl(20), CONFIG, standalone("a=2")),
+        (standalone("a=1") | sysctl(10), sysctl(20), CONFIG, standalone(None)),
+        (hosted("a=1"), library(ratio=20), CARRIER, hosted("a=2")),
+    ],
+    ids=["drift", "edited in Git too", "removed from Git", "hosted"],
+)
+def test_the_roll_after_an_edit_by_hand_is_no_surprise(files, harmless, ref, next_in_git, first):
+    single = started(files, windows=AT_NIGHT)
+    single.commit(harmless | next_in_git)
+    if first == "gitsync":
+        single.sync()
+    edit_by_hand(single, ref)
+    if first == "hand":
+        single.sync()
+    single.simulator.forget_reboots()
+    single.settle()
+    assert any(count for nodes in single.simulator.reboots().values() for count in nodes.values())
+    assert (single.sync(), surprises(single)) == (Result.WAITING, [])
+
+
+def test_a_repair_that_the_operators_never_saw_does_not_time_out_beside_a_harmless_edit():
+    single = started(hosted("a=1"), onFailure="revert")
+    edit_by_hand(single, CARRIER)
+    single.commit(library(ratio=20))
+    single.finish()
+    single.now += timedelta(hours=1)
+    assert (single.finish(), set(single.phases.values()), ratio(single.site)) == (
+        Result.SYNCED,
+        {Phase.DONE},
+        20,
+    )
+
+
+def test_a_commit_that_returns_to_what_a_soaking_pool_runs_does_not_time_out():
+    single = started(delay=0, waves=[WAVES[0] | {"soak": "10m"}, WAVES[1]])
+    single.commit(hosted("a=1"))
+    single.sync()
+    single.settle()
+    for argument in ("a=2", "a=1"):
+        single.commit(hosted(argument))
+        single.sync()
+    single.settle()
+    single.now += timedelta(hours=1)
+    assert single.finish() is Result.SYNCED, single.plan.message
+
+
+def test_what_a_killed_pass_wrote_to_the_canary_holds_later_waves_until_it_has_rolled():
+    single = started(waves=WAVES)
+    single.commit(library("a=1") | hosted("b=1"))
+    with pytest.raises(Killed):
+        single.sync(writes=2)
+    assert single.written == ["base-canary"]
+    single.commit({"boot.yaml": None, "canary.yaml": m.pool("canary", ["base"])})
+    single.now += timedelta(hours=1)
+    assert (single.sync(), "base-web" in single.written) == (Result.HELD, False)
+
+
+def test_with_waves_what_left_git_while_the_record_was_lost_is_pruned_once_approved():
+    single = started(standalone("a=1"), waves=RT_FIRST)
+    single.site.lose_record()
+    single.commit(standalone(None))
+    for _ in range(2):
+        assert (single.finish(), CONFIG in single.store.objects) == (Result.HELD, True)
+        assert "60-rt, which came from a record that was lost" in single.plan.message
+        single.now += timedelta(hours=1)
+    single.approve()
+    assert (single.finish(), CONFIG in single.store.objects) == (Result.SYNCED, False)
+
+
+def test_an_object_whose_edit_waited_when_the_record_was_lost_is_still_pruned_later():
+    single = started(standalone("a=1"), windows=AT_NIGHT)
+    single.commit(standalone("a=2"))
+    single.site.lose_record()
+    assert single.finish() is Result.WAITING
+    single.commit(standalone(None))
+    single.now += timedelta(hours=11)
+    assert (single.finish(), CONFIG in single.store.objects) == (Result.SYNCED, False)
+
+
+def test_a_pool_that_is_unpaused_after_a_lost_record_is_no_surprise():
+    single = started(oneReboot=True, waves=WAVES)
+    single.commit(library("a=1") | hosted("b=1"))
+    single.sync()
+    single.site.lose_record()
+    single.settle()
+    assert single.sync() is Result.HELD
+    single.commit(library("a=1", 20))
+    assert single.order(control.dismiss("canary"))
+    for _ in range(3):
+        single.sync()
+        assert surprises(single) == []
+        single.settle()
