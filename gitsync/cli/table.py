@@ -136,7 +136,7 @@ COMMANDS = {
         ),
         Command(
             "resume",
-            "resume writes and drift repair",
+            "resume writes and drift repair, and wait again for skipped clusters",
             "orders.resume",
             (Flag("pool", "resume this pool, which was suspended alone", "POOL"), *flags.ORDER),
         ),

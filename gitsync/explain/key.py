@@ -1,11 +1,13 @@
 """One setting in every pool of a cluster: a TuneD option, a kernel argument or a setting of the pool."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gitsync.explain.effective import explain
 from gitsync.kinds.sysctl_files import dotted
+from gitsync.kinds.sysctl_names import NAMES
 from gitsync.model.desired import Desired
 from gitsync.model.explanation import Applied, Explanation, PoolValue, Value
+from gitsync.model.findings import closest
 from gitsync.model.objects import Ref
 from gitsync.nodes.state import ClusterState
 from gitsync.nodes.topology import pool_ref, topology_of
@@ -32,7 +34,7 @@ def _of_profile(key: str, profile: Applied | None) -> list[Value]:
     return [value for value in profile.settings if _is(key, value)] if profile else []
 
 
-def _rows(key: str, cluster: str, found: Explanation) -> Iterator[PoolValue]:
+def rows_of(key: str, cluster: str, found: Explanation) -> Iterator[PoolValue]:
     """Nodes that agree share a row, and are named only where the rest of their pool differs."""
     shared = list(_of_pool(key, found))
     unset: Sequence[Value | None] = () if shared else (None,)
@@ -51,8 +53,23 @@ def _rows(key: str, cluster: str, found: Explanation) -> Iterator[PoolValue]:
     yield from (PoolValue(cluster, found.target, (), value, True, found.uncertain) for value in shared)
 
 
-def in_every_pool(
-    key: str, cluster: str, state: ClusterState, desired: Mapping[Ref, Desired], *, after: bool
-) -> list[PoolValue]:
+def every_pool(state: ClusterState, desired: Mapping[Ref, Desired], *, after: bool) -> list[Explanation]:
     pools = (*map(pool_ref, sorted(topology_of(state).pools)), *state.all("NodePool"))
-    return [row for pool in pools for row in _rows(key, cluster, explain(pool, state, desired, after=after))]
+    return [explain(pool, state, desired, after=after) for pool in pools]
+
+
+def _keys(found: Explanation) -> Iterator[str]:
+    yield from (argument.text.partition("=")[0] for argument in found.arguments)
+    yield from (value.key for value in found.settings)
+    for case in found.cases:
+        for profile in filter(None, (case.profile, *case.alternatives)):
+            for value in profile.settings:
+                yield from (value.key, f"{value.section}.{value.key}")
+
+
+def likely_key(key: str, pools: Iterable[Explanation]) -> str | None:
+    """What a key that no pool sets may be a slip for. The name of a real sysctl is no slip."""
+    sysctls = {f"{group}.{name}" for group, names in NAMES.items() for name in names}
+    if dotted(key) in sysctls:
+        return None
+    return closest(key, {each for found in pools for each in _keys(found)}) or closest(dotted(key), sysctls)

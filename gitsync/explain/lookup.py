@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from gitsync.cluster.reader import missing_crd
 from gitsync.diff.draft import draft_of, state_of
 from gitsync.explain.effective import TARGETS, explain, spelling
-from gitsync.explain.key import in_every_pool
+from gitsync.explain.key import every_pool, likely_key, rows_of
 from gitsync.model.config import ClusterConfig, Config
 from gitsync.model.desired import DesiredState
 from gitsync.model.durations import format_duration
@@ -61,13 +61,16 @@ class ExplainRequest:
         return replace(found, cluster=place.cluster, notes=(*place.notes, *gaps))
 
     def survey(self, key: str) -> KeySurvey:
-        (seen, notes), rows = self._searched(), []
+        (seen, notes), pools = self._searched(), []
         for each in seen:
             _refuse(each.findings)
-            rows += in_every_pool(key, each.cluster, each.state, each.desired.objects, after=self.after)
+            own = every_pool(each.state, each.desired.objects, after=self.after)
+            pools += [(each.cluster, found) for found in own]
             unread = (each.state.unknown[kind] for kind in TARGETS if kind in each.state.unknown)
             notes += (f"cluster {each.cluster}: {note}" for note in (*each.notes, *unread))
-        return KeySurvey(key, self.after, tuple(rows), tuple(dict.fromkeys(notes)))
+        rows = tuple(row for cluster, found in pools for row in rows_of(key, cluster, found))
+        likely = None if any(row.value for row in rows) else likely_key(key, (found for _, found in pools))
+        return KeySurvey(key, self.after, rows, tuple(dict.fromkeys(notes)), likely)
 
     def _searched(self, name: str = "") -> tuple[list[_Seen], list[str]]:
         """The clusters that could be read, and a note for each of the others. No `name` means every pool."""

@@ -1,8 +1,11 @@
 """How long a wave is expected to take."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+
+from gitsync.model.durations import format_duration
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +41,28 @@ def elapsed(jobs: Iterable[tuple[timedelta, int]], limit: int | None) -> timedel
     return max((end for end, _ in running), default=now)
 
 
+def _longest_queue(spans: Iterable[timedelta], limit: int) -> list[timedelta]:
+    """Each span begins once one of `limit` places is free. Returns those of the place that is free last."""
+    places: list[list[timedelta]] = [[] for _ in range(limit)]
+    for span in spans:
+        min(places, key=lambda place: sum(place, timedelta(0))).append(span)
+    return max(places, key=lambda place: sum(place, timedelta(0)))
+
+
 def across_clusters(parts: Sequence[Estimate]) -> Estimate:
     """The estimate of one wave, from those of its clusters. It rests on the slowest."""
     slowest = max(parts, key=lambda each: each.rolling)
-    limit = slowest.max_clusters
-    in_turn = [f"{len(parts)} clusters, {limit} at a time"] if limit and len(parts) > limit else []
+    limit, queue, basis = slowest.max_clusters, [slowest.rolling], slowest.basis
+    if limit and len(parts) > limit:
+        queue = _longest_queue((each.rolling for each in parts), limit)
+        turns = Counter(map(format_duration, queue))
+        terms = " + ".join(f"{count} x {span}" if count > 1 else span for span, count in turns.items())
+        in_turn = f"{len(parts)} clusters, {limit} at a time, so {terms}"
+        basis = (in_turn, f"the slowest takes {format_duration(slowest.rolling)}", *basis)
     return replace(
         slowest,
-        rolling=elapsed(((each.rolling, 1) for each in parts), limit),
-        basis=(*in_turn, *slowest.basis),
+        rolling=sum(queue, timedelta(0)),
+        basis=basis,
         disruptive=any(each.disruptive for each in parts),
         window=min((each.window for each in parts if each.window is not None), default=None),
     )

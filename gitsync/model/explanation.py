@@ -117,3 +117,4 @@ class KeySurvey:
     after: bool
     rows: tuple[PoolValue, ...]
     notes: tuple[str, ...]
+    likely: str | None = None  # the key that was probably meant, if no pool sets this one

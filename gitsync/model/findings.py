@@ -32,6 +32,11 @@ class Finding:
     since: int = 0  # the first minor release of OpenShift 4 in which it holds
 
     @property
+    def is_outage(self) -> bool:
+        """Of a cluster that could not be read: whether it is down, as against one that refuses gitsync."""
+        return self.rule in ("unreachable", "cluster-failed", "stopped")
+
+    @property
     def message(self) -> str:
         subject = f"{self.ref}: " if self.ref else ""
         return subject + self.cause + (f"; {self.fix}" if self.fix else "")

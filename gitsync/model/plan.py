@@ -204,6 +204,7 @@ class Plan:
     operations: tuple[PlannedWrite, ...] = ()  # what may be sent now, in order
     estimates: tuple[Estimate, ...] = ()
     rollbacks: tuple[Rollback, ...] = ()  # those in force
+    skipped: bool = False  # it is down and a person has skipped it, so its result does not count
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,7 @@ SECTIONS: dict[str, list[str]] = {
         "library-name",
         "library-clash",
         "library-unused",
+        "unused-variable",
     ],
     "PerformanceProfiles": [
         "bad-cpu-set",

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from gitsync.model.control import Approval, Control
-from gitsync.model.findings import Finding
+from gitsync.model.findings import Finding, Severity
 from gitsync.model.plan import Phase, Progress, Result
 from gitsync.model.record import Pass, Record
 from gitsync.model.tracking import Receipt
@@ -26,6 +26,15 @@ class Status:
     holder: str | None = None  # who holds it now
     problem: Finding | None = None
     receipts: tuple[Receipt, ...] = ()  # also of the rollouts under way, newest first
+
+    @property
+    def skipped(self) -> bool:
+        """Whether it is down and a person has skipped it."""
+        return self.problem is not None and self.problem.severity is Severity.WARNING
+
+    @property
+    def unreadable(self) -> bool:
+        return self.problem is not None and not self.skipped
 
     @property
     def last(self) -> Pass | None:

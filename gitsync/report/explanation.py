@@ -16,6 +16,7 @@ from gitsync.model.explanation import (
 from gitsync.model.objects import Object, Ref
 from gitsync.model.words import counted, listed
 from gitsync.report.json_report import document, ref_data
+from gitsync.report.parts.clusters import listed_on, worth_naming
 from gitsync.report.parts.layout import Line, Tone, column_for, page, place, row, titled, wrap
 from gitsync.runtime.credentials import secret_name
 from gitsync.runtime.secrets import MASK
@@ -91,12 +92,28 @@ def _said(found: PoolValue) -> str:
     return f"{'' if found.certain else 'may be '}[{value.section}] {stated}"
 
 
+def _unset(found: KeySurvey, shown: Sequence[PoolValue]) -> str:
+    """The pools that have no row, in a sentence."""
+    named = worth_naming(list({each.cluster for each in found.rows}))
+    told = {(each.cluster, each.pool) for each in shown}
+    rest = {(each.cluster, each.pool): None for each in found.rows if (each.cluster, each.pool) not in told}
+    if not rest:
+        return ""
+    if shown:
+        pools = listed_on(((cluster if named else "", pool.short) for cluster, pool in rest), 8)
+        return f"Not set in {counted(len(rest), 'other pool')}: {pools}"
+    slip = f"; did you mean {found.likely!r}?" if found.likely else ""
+    return f"Not set in any pool ({len(rest)} searched){slip}"
+
+
 def _survey(found: KeySurvey, width: int) -> list[list[Line]]:
     sections = [wrap("", f"{found.key}, {'after the plan' if found.after else 'live'}", width, Tone.BOLD)]
-    pools = column_for((each.pool.short for each in found.rows), width // 3)
-    labels = {each: f"{each.pool.short:{pools}}  {_said(each)}" for each in found.rows}
+    setting = {(each.cluster, each.pool) for each in found.rows if each.value}
+    shown = [each for each in found.rows if (each.cluster, each.pool) in setting]
+    pools = column_for((each.pool.short for each in shown), width // 3)
+    labels = {each: f"{each.pool.short:{pools}}  {_said(each)}" for each in shown}
     column = column_for(labels.values(), width * 2 // 3)
-    for cluster, rows in groupby(found.rows, lambda each: each.cluster):
+    for cluster, rows in groupby(shown, lambda each: each.cluster):
         lines = []
         for each in rows:
             where, tone = ([_where(each.value.source)], Tone.PLAIN) if each.value else ([], Tone.DIM)
@@ -104,6 +121,8 @@ def _survey(found: KeySurvey, width: int) -> list[list[Line]]:
             if each.nodes:
                 lines += wrap(" " * (pools + 6), f"on {listed(each.nodes, 8)}", width, Tone.DIM)
         sections.append(titled(f"Cluster {cluster}", lines))
+    if rest := _unset(found, shown):
+        sections.append(wrap("", rest, width, hang=2))
     doubted: dict[str, dict[str, None]] = {}
     for each in found.rows:
         for why in each.uncertain:

@@ -1,5 +1,6 @@
 """The status of a fleet: one row for each cluster, and detail only where someone must act."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -20,10 +21,20 @@ _MOST_POOLS = 5
 def fleet_sections(statuses: Sequence[Status], width: int) -> list[list[Line]]:
     """Clusters with the same to say share one section."""
     skipped = {name for status in statuses for name in status.control.skipped_clusters}
+    down = {each.cluster for each in statuses if each.problem and each.problem.is_outage}
+    waiting = {
+        each.cluster: each.last for each in statuses if each.last and each.last.result is Result.WAITING
+    }
+    held_back = {name for name, last in waiting.items() if _blamed(last.message, down) - skipped}
     whole = Counter(_fleet_digest(status) for status in statuses if status.awaited_digest)
     alike: dict[tuple[Line, ...], list[str]] = {}
     for status in statuses:
-        if lines := _detail(status, width, shared=whole[_fleet_digest(status)] > 1):
+        lines = facts.fact_lines(facts.result_fact(status), width) if status.cluster in held_back else []
+        lines += _detail(status, width, shared=whole[_fleet_digest(status)] > 1)
+        if waiting and status.cluster in down - skipped:
+            command = f"gitsync dismiss --skip-cluster {status.cluster}"
+            lines.append(Line(f"    to go on without it: {safe(command)}", Tone.BOLD))
+        if lines:
             alike.setdefault(tuple(lines), []).append(status.cluster)
     details = [
         [*wrap("Clusters " if names[1:] else "Cluster ", listed(names, 8), width, Tone.BOLD), *lines]
@@ -31,16 +42,24 @@ def fleet_sections(statuses: Sequence[Status], width: int) -> list[list[Line]]:
     ]
     # Each cluster that could be reached has its own copy of such an order.
     orders = dict.fromkeys(fact for status in statuses for fact in facts.skipped(status, None))
-    return [_table(statuses, skipped), *details, facts.fact_lines(orders, width)]
+    return [_table(statuses), *details, facts.fact_lines(orders, width)]
+
+
+def _blamed(message: str, down: set[str]) -> set[str]:
+    """The clusters that a pass waits for, and that time alone may never bring back."""
+    return {
+        *re.findall(r"--skip-cluster ([\w.-]+)", message),
+        *down.intersection(re.findall(r"[\w./-]+", message)),
+    }
 
 
 def _fleet_digest(status: Status) -> str:
     return status.record.digests[-1] if status.record and status.record.digests else ""
 
 
-def _result(status: Status, skipped: set[str]) -> tuple[str, Tone]:
+def _result(status: Status) -> tuple[str, Tone]:
     if status.problem:
-        return ("skipped", Tone.YELLOW) if status.cluster in skipped else ("unreadable", Tone.RED)
+        return ("skipped", Tone.YELLOW) if status.skipped else ("unreadable", Tone.RED)
     if status.control.suspended:
         return Result.SUSPENDED, Tone.YELLOW
     if status.last is None:
@@ -60,10 +79,10 @@ def _pools(status: Status) -> str:
     return ", ".join(f"{count} {what}" for what, count in counts.items() if count)
 
 
-def _table(statuses: Sequence[Status], skipped: set[str]) -> list[Line]:
+def _table(statuses: Sequence[Status]) -> list[Line]:
     rows, tones = [], []
     for status in statuses:
-        result, tone = _result(status, skipped)
+        result, tone = _result(status)
         commit = (status.last and status.last.revision) or ""
         checked = f"{format_duration(status.time - status.checked)} ago" if status.checked else ""
         cells = (status.cluster, result, commit[:12], checked, status.digest or "", _pools(status))

@@ -66,7 +66,8 @@ def finding_data(finding: Finding) -> Object:
 
 
 def cluster_data(status: Status) -> Object:
-    return {"name": status.cluster, "problem": status.problem and finding_data(status.problem)}
+    problem = status.problem and finding_data(status.problem)
+    return {"name": status.cluster, "problem": problem, "skipped": status.skipped}
 
 
 def progress_data(progress: Progress) -> Object:
@@ -168,6 +169,7 @@ def _cluster(plan: Plan) -> Object:
     return {
         "name": plan.cluster,
         "planned": not unplanned(plan),
+        "skipped": plan.skipped,
         "digest": plan.digest,
         "result": plan.result,
         "message": plan.message or None,

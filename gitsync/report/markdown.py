@@ -37,7 +37,7 @@ class _Section:
 
 def render(report: Report, *, limit: int = 65536) -> str:
     """The verdict and the totals are always there, even if they alone exceed `limit`."""
-    cluster = sole_cluster(report) if len(report.plans) == 1 else ""
+    cluster = sole_cluster(report)
     totals = (f"Cluster {cluster}: " if cluster else "") + "; ".join(summary(report))
     head = f"### {prose(verdict(report))}\n\n{prose(totals)}\n"
     if report.config_change:

@@ -39,7 +39,7 @@ def render(report: Report, *, width: int = 80, colour: bool = False) -> str:
 
 def progress_lines(report: Report) -> list[str]:
     """One statement for each pool and each wait. A line stays the same until what it says changes."""
-    plans = named_plans(report, sole=True)
+    plans = named_plans(report)
     lines = [progress.statement(cluster, pool) for cluster, plan in plans for pool in plan.progress]
     for cluster, plan in plans:
         waits = [(step.wave, step.wait) for step in plan.steps if step.wait]
@@ -52,7 +52,7 @@ def progress_lines(report: Report) -> list[str]:
         # While pools roll, the message only repeats their lines.
         explained = waits or (plan.progress and plan.result is Result.WAITING)
         if plan.result and plan.message and not explained:
-            lines.append(f"{on(plan.result, cluster)}: {plan.message}")
+            lines.append(f"{on('skipped' if plan.skipped else plan.result, cluster)}: {plan.message}")
     return distinct(map(safe, lines))
 
 

@@ -19,7 +19,7 @@ def _named(statuses: Sequence[Status]) -> list[tuple[str, Status]]:
 
 def _result(status: Status) -> str:
     if status.problem:
-        return "unreadable"
+        return "skipped" if status.skipped else "unreadable"
     return status.last.result if status.last else "never synced"
 
 

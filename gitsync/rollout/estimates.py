@@ -51,6 +51,7 @@ class _Pace:
 
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
+        self._in_fleet = len(situation.waves.config.clusters) > 1
 
     @cached_property
     def _measured(self) -> dict[tuple[Effect, Ref | None], list[timedelta]]:
@@ -71,7 +72,8 @@ class _Pace:
             if spans := self._measured.get((row.effect, key), [])[:_RECENT]:
                 span = timedelta(seconds=median(each.total_seconds() for each in spans))
                 return span, f"from {counted(len(spans), 'earlier rollout')} of {whose}"
-        return _DEFAULTS[row.effect], "a default, as no earlier rollout was measured"
+        where = " in this cluster" if self._in_fleet else ""
+        return _DEFAULTS[row.effect], f"a default, as no earlier rollout was measured{where}"
 
     def stands_still(self, pool: Ref) -> bool:
         situation = self._situation
@@ -86,7 +88,8 @@ class _Pace:
         count, at_once = row.count or 0, _at_once(row.pool, self._situation.draft.transition.after)
         span, source = self._batch(row)
         rounds = f", in {row.rounds} rounds" if row.rounds > 1 else ""
-        pace = f"{row.pool.short} has {counted(count, 'node')} to {row.effect}, {at_once} at a time{rounds}"
+        pool = f"{row.pool.short} on {self._situation.name}" if self._in_fleet else row.pool.short
+        pace = f"{pool} has {counted(count, 'node')} to {row.effect}, {at_once} at a time{rounds}"
         basis = (pace, f"{format_duration(span)} each time, {source}")
         return _PoolTime(span * ceil(count / at_once) * row.rounds, count, basis)
 
@@ -105,8 +108,9 @@ def _of_wave(index: int, groups: Sequence[ChangeGroup], schedule: Schedule, pace
     wave, limit = situation.waves[index], situation.rollout.max_disrupted_nodes
     slowest = max(times, key=lambda each: each.span)
     rolling = max(slowest.span, elapsed(((t.span, t.disrupted) for t in times if t.disrupted), limit))
+    in_turn = f"pools take turns under maxDisruptedNodes {limit}, {format_duration(rolling)} in all"
     more = {
-        f"pools take turns under maxDisruptedNodes {limit}": rolling > slowest.span,
+        in_turn: rolling > slowest.span,
         f"then a soak of {format_duration(wave.soak)}": wave.soak,
         f"not counted, as it does not roll by itself: {listed(pool.short for pool in still)}": still,
     }

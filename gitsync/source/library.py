@@ -5,9 +5,10 @@ from collections.abc import Hashable, Mapping
 from dataclasses import replace
 
 from gitsync.kinds.table import KINDS
-from gitsync.model.desired import Desired, Origin
-from gitsync.model.findings import Finding, Severity, errors
-from gitsync.model.objects import Ref, dig
+from gitsync.model.desired import VARS, Desired, Origin
+from gitsync.model.findings import Finding, Severity, did_you_mean, errors
+from gitsync.model.objects import Ref, dig, mappings
+from gitsync.model.words import listed
 from gitsync.source.manifests import names
 from gitsync.source.manifests.file import ManifestFile, variables_key
 from gitsync.source.manifests.metadata import silenced_rules
@@ -23,7 +24,7 @@ class LibraryTuning:
     def __init__(self, name: str, file: str, text: str) -> None:
         self.name, self.file, self._text = name, file, text
         self.parsed = ManifestFile(file, text, outline=True)
-        self._names = names_in(text)
+        self.variables = names_in(text)
         self._texts: dict[Hashable, tuple[str, bool]] = {None: (text, True)}
 
     def config_map(self, ref: Ref, variables: Variables | None, findings: list[Finding]) -> Desired | None:
@@ -31,7 +32,7 @@ class LibraryTuning:
         if broken := errors(manifests.findings):
             findings += broken
             return None
-        key = variables_key(self._names, variables) if self._names else None
+        key = variables_key(self.variables, variables) if self.variables else None
         if key not in self._texts:
             self._texts[key] = Filler(variables or {}).text(self._text, Remarks(Origin(self.file), findings))
         (text, in_place), source = self._texts[key], manifests.objects[0]
@@ -47,8 +48,10 @@ class Library:
     def __init__(self, texts: Mapping[str, str], findings: list[Finding], *, has_variables: bool) -> None:
         self._tunings: dict[str, LibraryTuning] = {}
         self._has_variables = has_variables
+        self._variables: dict[str, list[str]] = {}  # those that each file uses, even if it is broken
         for file, text in texts.items():
             tuning = LibraryTuning(posixpath.splitext(posixpath.basename(file))[0], file, text)
+            self._variables[tuning.name] = tuning.variables
             if problems := self._problems(tuning):
                 findings += problems
             else:
@@ -78,6 +81,7 @@ class Library:
         """Add the pools' ConfigMaps to `objects`, and point their references at them."""
         findings: list[Finding] = []
         for pool in [desired for ref, desired in objects.items() if ref.kind == "NodePool"]:
+            findings += self._unused_variables(pool, variables)
             given = pool.manifest["spec"].get("tuningConfig")
             if not isinstance(given, list):
                 continue
@@ -97,6 +101,28 @@ class Library:
                 manifest = pool.manifest | {"spec": pool.manifest["spec"] | {"tuningConfig": references}}
                 objects.update({pool.ref: replace(pool, manifest=manifest), **generated})
         return findings
+
+    def _unused_variables(self, pool: Desired, inherited: Variables) -> list[Finding]:
+        """With a misspelt name, the pool would quietly get its cluster's value."""
+        if not pool.vars:
+            return []
+        tunings = (str(each.get("name")) for each in mappings(pool.manifest, "spec", "tuningConfig"))
+        used = {name for tuning in tunings for name in self._variables.get(tuning, ())}
+        if used.difference(inherited, pool.vars):
+            return []  # That is an unknown variable, whose error has the near miss.
+        otherwise = (
+            f"they use {listed(sorted(used), 8)}" if used else "it applies to nothing else, so remove it"
+        )
+        return [
+            pool.warning(
+                "unused-variable",
+                f"{VARS} sets {name!r}, which none of the pool's library tunings uses",
+                did_you_mean(name, used, otherwise),
+                ("metadata", "annotations", VARS),
+            )
+            for name in pool.vars
+            if name not in used
+        ]
 
     def unused(self, used: set[str | None]) -> list[Finding]:
         return [

@@ -1,12 +1,12 @@
 """Reads the record for people, and stores their orders."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from gitsync.cluster import lease
 from gitsync.cluster.connection import ATTEMPTS
 from gitsync.diff.draft import state_of
-from gitsync.model.config import ClusterConfig
+from gitsync.model.config import ClusterConfig, Config
 from gitsync.model.control import Approval, Control, ControlCommand, Rollback
 from gitsync.model.errors import ClusterError, GitsyncError
 from gitsync.model.live import LiveState
@@ -18,6 +18,8 @@ from gitsync.rollout.intents import settled
 from gitsync.rollout.progress import dismissal, judge
 from gitsync.rollout.receipts import with_receipts
 from gitsync.runtime.deadline import Deadline
+from gitsync.runtime.threads import concurrently
+from gitsync.sync import skips
 from gitsync.sync.clusters import Clusters
 from gitsync.sync.reading import rollouts
 
@@ -53,6 +55,16 @@ def status_of(clusters: Clusters, cluster: ClusterConfig, deadline: Deadline) ->
         holder=lease.holder(held, live.time),
         receipts=with_receipts(record.receipts, judged, state, afresh=True),
     )
+
+
+def statuses_of(
+    clusters: Clusters, chosen: Sequence[ClusterConfig], config: Config, deadline: Deadline
+) -> list[Status]:
+    found = concurrently(lambda cluster: status_of(clusters, cluster, deadline), chosen)
+    problems = [each.problem for each in found if each.problem]
+    orders = [each.control for each in found if not each.problem]
+    skipped = skips.excused(problems, orders, clusters, config, deadline)
+    return [replace(each, problem=skipped.get(each.cluster, each.problem)) for each in found]
 
 
 def save(
@@ -106,17 +118,21 @@ def suspend(pool: str | None = None) -> Decision:
     return decide
 
 
-def resume(pool: str | None = None) -> Decision:
-    """Without a pool, it also ends a conflict over drift, and confirms that a list of pools is empty."""
+def resume(pool: str | None = None, *, unskip: bool = False) -> Decision:
+    """Without a pool, it also ends a conflict over drift, and confirms that a list of pools is empty.
+
+    With `unskip`, later waves wait again for the clusters that were skipped.
+    """
 
     def decide(control: Control, record: Record | None, order: ControlCommand) -> Control | None:
         if pool is not None:
             name = one_pool(pool, control.suspended_pools)
             left = {each: old for each, old in control.suspended_pools.items() if each != name}
             return replace(control, suspended_pools=left) if name else None
-        if control.suspended is None and not (record and (record.repairs or record.emptied)):
-            return None
-        return replace(control, suspended=None, resumed=order)
+        after = replace(control, skipped_clusters={}) if unskip else control
+        if control.suspended or (record and (record.repairs or record.emptied)):
+            return replace(after, suspended=None, resumed=order)
+        return None if after == control else after
 
     return decide
 

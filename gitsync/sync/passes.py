@@ -15,6 +15,7 @@ from gitsync.notify.notifier import Notifier
 from gitsync.rollout import fleet
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.threads import concurrently
+from gitsync.sync import skips
 from gitsync.sync.cluster_run import ClusterRun, StatusPoster
 from gitsync.sync.clusters import Clusters
 from gitsync.sync.preview import offline_findings
@@ -93,14 +94,18 @@ class Syncer:
             concurrently(ClusterRun.abandon, members)
             raise
         concurrently(ClusterRun.finish, members)
-        plans = tuple(member.plan for member in members)
+        unread = (finding for member in members if not member.draft for finding in member.findings)
+        orders = [member.draft.live.control for member in members if member.draft]
+        skipped = {} if errors(findings) else skips.excused(unread, orders, self.clusters, config, deadline)
+        plans = tuple(replace(member.plan, skipped=member.name in skipped) for member in members)
+        findings += [skipped.get(member.name, each) for member in members for each in member.findings]
         return Report(
             "sync",
             loaded.revision,
             plans,
-            (*findings, *(finding for member in members for finding in member.findings)),
+            tuple(findings),
             fleet.fleet_digest(plan.digest for plan in plans),
-            Result.worst(plan.result or Result.FAILED for plan in plans),
+            Result.worst(plan.result or Result.FAILED for plan in plans if not plan.skipped),
             self.options.dry_run,
             config.rollout.stated,
         )

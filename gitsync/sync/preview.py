@@ -18,7 +18,7 @@ from gitsync.model.words import listed
 from gitsync.rollout import fleet, outcome
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.threads import concurrently
-from gitsync.sync import baseline, unapplied
+from gitsync.sync import baseline, skips, unapplied
 from gitsync.sync.clusters import Clusters
 from gitsync.sync.reading import RECORD, read_cluster
 from gitsync.sync.sources import Loaded
@@ -169,8 +169,11 @@ def diff(loaded: Loaded, clusters: Clusters, options: DiffOptions, deadline: Dea
         for cluster in chosen
         if isinstance(results[cluster.name], Finding)
     }
-    plans = {name: Plan(name, result=Result.FAILED) for name in results}
-    findings += [result for result in results.values() if isinstance(result, Finding)]
+    problems = {name: result for name, result in results.items() if isinstance(result, Finding)}
+    orders = [draft.live.control for draft in drafts]
+    skipped = skips.excused(problems.values(), orders, clusters, config, deadline) if options.live else {}
+    plans = {name: Plan(name, result=Result.FAILED, skipped=name in skipped) for name in results}
+    findings += (problems | skipped).values()
     for draft, schedule in zip(drafts, fleet.schedules(drafts, gates)[0], strict=True):
         name = draft.request.cluster.name
         plans[name] = pools[name].added_to(outcome.plan_of(schedule))

@@ -4,18 +4,22 @@ import getpass
 import logging
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 
 from gitsync.cli import console, wiring
 from gitsync.model.config import ClusterConfig
+from gitsync.model.control import Control, ControlCommand
 from gitsync.model.errors import GitsyncError, InputError
-from gitsync.model.findings import did_you_mean
+from gitsync.model.findings import Finding, Severity, did_you_mean, errors
+from gitsync.model.record import Record
 from gitsync.model.words import listed
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.threads import concurrently
-from gitsync.sync import control
+from gitsync.sync import control, skips
 from gitsync.sync.clusters import Clusters
 
 log = logging.getLogger(__name__)
+_PROBE_SECONDS = 2  # how long a cluster that is being skipped gets to answer
 # What to decide in one cluster; None if the order is not for it.
 ForCluster = Callable[[Clusters, ClusterConfig, Deadline], control.Decision | None]
 
@@ -32,32 +36,54 @@ def near_pool(typed: str, known: set[str], otherwise: str) -> str:
     return did_you_mean(typed, {*known, *(name.rpartition("/")[2] for name in known)} - {typed}, otherwise)
 
 
-def give(settings: Namespace, decision_for: ForCluster, done: str) -> tuple[int, bool]:
+def give(
+    settings: Namespace, decision_for: ForCluster, done: str | Callable[[Control, Control], str]
+) -> tuple[int, bool]:
     """Stores an order in each cluster. One that cannot be reached stops no other.
 
-    Returns the exit code, and False only if every cluster answered that the order is not for it.
+    `done` is the answer, or makes it from a cluster's orders before and after. Returns the exit code, and
+    False only if every cluster that is not skipped answered that the order is not for it.
     """
-    deadline = wiring.deadline(settings)
+    deadline, before, answers = wiring.deadline(settings), list[Control](), dict[str, str]()
     with wiring.clusters(settings) as clusters:
 
-        def save(cluster: ClusterConfig) -> bool | GitsyncError:
+        def save(cluster: ClusterConfig) -> bool | Finding:
+            def noting(old: Control, record: Record | None, order: ControlCommand) -> Control | None:
+                before.append(old)
+                if new := decide and decide(old, record, order):
+                    answers[cluster.name] = done if isinstance(done, str) else done(old, new)
+                return new
+
             try:
                 decide = decision_for(clusters, cluster, deadline)
                 return decide is not None and control.save(
-                    clusters, cluster, decide, author(settings), settings.reason, deadline
+                    clusters, cluster, noting, author(settings), settings.reason, deadline
                 )
             except GitsyncError as error:
-                return error
+                return error.finding(cluster.name)
 
-        chosen = clusters.addressed(wiring.source(settings).config(deadline))
-        results = concurrently(save, chosen)
-    for cluster, result in zip(chosen, results, strict=True):
-        if isinstance(result, GitsyncError):
-            log.error("cluster %s: %s", cluster.name, result)
-        elif result:
-            console.show(f"cluster {cluster.name}: {done}\n")
-    failed = any(isinstance(result, GitsyncError) for result in results)
-    return console.ERROR if failed else console.FINE, any(results)
+        config = wiring.source(settings).config(deadline)
+        chosen = clusters.addressed(config)
+        results = dict(zip((cluster.name for cluster in chosen), concurrently(save, chosen), strict=True))
+        missed = {name: result for name, result in results.items() if isinstance(result, Finding)}
+        # An order that has reached no cluster has failed, whatever is skipped.
+        if len(missed) < len(results):
+            missed |= skips.excused(missed.values(), before, clusters, config, deadline)
+    stored = [name for name, result in results.items() if result is True]
+    for name in stored:
+        console.show(f"cluster {name}: {answers[name]}\n")
+    for name, problem in missed.items():
+        if problem.severity is Severity.ERROR:
+            log.error("cluster %s: %s", name, problem)
+        else:
+            log.warning("cluster %s: %s", name, problem.cause)
+    if missed and stored:
+        console.show(
+            f"The order is stored in {listed(stored, 10)}, and holds there. "
+            f"It is not stored in {listed(missed, 10)}.\n"
+        )
+    failed = bool(errors(missed.values()))
+    return console.ERROR if failed else console.FINE, failed or bool(stored)
 
 
 def _for_pool(
@@ -90,12 +116,23 @@ def suspend(settings: Namespace) -> int:
     return give(settings, lambda *_: control.suspend(), done)[0]
 
 
+def _resumed(before: Control, after: Control) -> str:
+    withdrawn = [name for name in before.skipped_clusters if name not in after.skipped_clusters]
+    said = {
+        "resumed; the next pass carries on": replace(before, skipped_clusters=after.skipped_clusters)
+        != after,
+        f"later waves wait for {listed(withdrawn, 10)} again": withdrawn,
+    }
+    return "; ".join(text for text, applies in said.items() if applies) or "resumed"
+
+
 def resume(settings: Namespace) -> int:
-    code, taken = give(
-        settings, lambda *_: control.resume(settings.pool), "resumed; the next pass carries on"
-    )
+    # Every cluster has a copy of a skip, and one copy is enough to keep it in force.
+    decision = control.resume(settings.pool, unskip=not settings.cluster)
+    code, taken = give(settings, lambda *_: decision, _resumed)
     if not taken:
         hint = "" if settings.pool else "; a pool that is suspended alone takes --pool"
+        hint += "; to withdraw a skip, leave out --cluster" if hint and settings.cluster else ""
         console.show(f"nothing was suspended{hint}\n")
     return code
 
@@ -120,7 +157,7 @@ def approve(settings: Namespace) -> int:
 
 def _skip_cluster(settings: Namespace, name: str) -> int:
     """The order is kept in the other clusters, as this one may be down."""
-    known = [cluster.name for cluster in wiring.source(settings).config(wiring.deadline(settings)).clusters]
+    known = {each.name: each for each in wiring.source(settings).config(wiring.deadline(settings)).clusters}
     if name not in known or len(known) == 1:
         fix = did_you_mean(
             name, set(known) - {name}, "run this in the repository of the fleet, or pass --repo"
@@ -133,6 +170,10 @@ def _skip_cluster(settings: Namespace, name: str) -> int:
     code, any_taken = give(settings, decision_for, f"later waves go without {name} until it is back")
     if not any_taken:
         raise InputError(f"no other cluster than {name} was addressed", "leave out --cluster", rule="usage")
+    with wiring.clusters(settings) as clusters:
+        if skips.orders_of(clusters, known[name], Deadline(_PROBE_SECONDS, settings.stop)):
+            console.show(f"Cluster {name} is not down: the skip ends as soon as a pass finds it in step.\n")
+    console.show("To withdraw the skip: gitsync resume\n")
     return code
 
 

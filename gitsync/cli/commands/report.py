@@ -18,7 +18,7 @@ def _named(found: list[Status], typed: str) -> list[Status]:
             f"{typed!r} begins several commits: {listed(meant)}", "type more of it", rule="usage"
         )
     # A cluster that cannot be read may know it.
-    if not meant and not any(status.problem for status in found):
+    if not meant and not any(status.unreadable for status in found):
         some = f"name one of {listed((each[:12] for each in known), 6)}, or " if known else ""
         fix = f"{some}leave it out for the latest rollout"
         raise InputError(f"no commit on record begins with {typed!r}", fix, rule="usage")
@@ -32,4 +32,4 @@ def report(settings: Namespace) -> int:
         console.show(render.as_text(chosen, width=console.width(), colour=console.colour()))
     else:
         console.show((render.as_json if settings.output == "json" else render.as_markdown)(chosen))
-    return console.ERROR if any(status.problem for status in found) else console.FINE
+    return console.ERROR if any(status.unreadable for status in found) else console.FINE

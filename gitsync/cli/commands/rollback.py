@@ -12,7 +12,6 @@ from gitsync.model.plan import Report
 from gitsync.model.status import Status
 from gitsync.model.words import listed
 from gitsync.rollout.outcome import rollback_summary
-from gitsync.runtime.threads import concurrently
 from gitsync.source.git import local
 from gitsync.sync import control, rolling_back
 from gitsync.sync.sources import GitSource, Loaded
@@ -55,7 +54,7 @@ def _nothing_to_do(settings: Namespace, statuses: Sequence[Status]) -> InputErro
     cause, fix = "no rollout has failed", "name a pool with --pool, or an earlier commit with --to"
     pools = {each.pool.short for status in statuses for each in status.receipts}
     held = [each for status in statuses for each in status.control.rollbacks]
-    if problem := next((status.problem for status in statuses if status.problem), None):
+    if problem := next((status.problem for status in statuses if status.unreadable), None):
         cause = problem.cause
     elif settings.pool and not control.one_pool(settings.pool, pools):
         cause = f"{settings.pool!r} does not name one pool with a rollout on record"
@@ -77,7 +76,7 @@ def rollback(settings: Namespace) -> int:
     head = _usable(source.load(deadline))
     with wiring.clusters(settings) as clusters:
         chosen = clusters.chosen(head.repository.config)
-        statuses = concurrently(lambda cluster: control.status_of(clusters, cluster, deadline), chosen)
+        statuses = control.statuses_of(clusters, chosen, head.repository.config, deadline)
         anything_failed = any(seen.needs_person for each in statuses for seen in each.progress)
         planned = []
         for cluster, status in zip(chosen, statuses, strict=True):

@@ -10,7 +10,6 @@ from gitsync.model.plan import Result
 from gitsync.model.status import Status
 from gitsync.report.status import history_json, history_text, status_json, status_text
 from gitsync.report.watch import LiveView, watch_lines
-from gitsync.runtime.threads import concurrently
 from gitsync.sync import control
 
 
@@ -18,13 +17,9 @@ from gitsync.sync import control
 def _reading(settings: Namespace) -> Iterator[Callable[[], list[Status]]]:
     """Gives a function that takes one look at every cluster."""
     with wiring.clusters(settings) as clusters:
-        chosen = clusters.addressed(wiring.source(settings).config(wiring.deadline(settings)))
-
-        def look() -> list[Status]:
-            deadline = wiring.deadline(settings)
-            return concurrently(lambda cluster: control.status_of(clusters, cluster, deadline), chosen)
-
-        yield look
+        config = wiring.source(settings).config(wiring.deadline(settings))
+        chosen = clusters.addressed(config)
+        yield lambda: control.statuses_of(clusters, chosen, config, wiring.deadline(settings))
 
 
 def statuses(settings: Namespace) -> list[Status]:
@@ -48,7 +43,7 @@ def _looks(settings: Namespace) -> Iterator[list[Status]]:
                 return
             yield found
             moving |= {each.cluster: each.is_moving for each in found if not each.problem}
-            skipped = {name for each in found for name in each.control.skipped_clusters}
+            skipped = {each.cluster for each in found if each.skipped}
             if not any(moves and name not in skipped for name, moves in moving.items()):
                 return
             if settings.stop.wait(settings.watch_interval.total_seconds()):
@@ -81,9 +76,9 @@ def status(settings: Namespace) -> int:
         console.show(status_json(found))
     elif settings.output == "text" and (found or not settings.watch):
         console.show(status_text(found, width=console.width(), colour=console.colour()))
-    if any(each.problem for each in found):
+    if any(each.unreadable for each in found):
         return console.ERROR
-    clean = found and all(map(_is_clean, found))
+    clean = found and all(each.skipped or _is_clean(each) for each in found)
     return console.NOT_DONE if settings.detailed_exit_code and not clean else console.FINE
 
 
@@ -93,4 +88,4 @@ def history(settings: Namespace) -> int:
         console.show(history_json(found))
     else:
         console.show(history_text(found, width=console.width(), colour=console.colour()))
-    return console.ERROR if any(each.problem for each in found) else console.FINE
+    return console.ERROR if any(each.unreadable for each in found) else console.FINE

@@ -64,7 +64,7 @@ def _error_lines(report: Report) -> list[str]:
 def _log(report: Report, level: int) -> None:
     written = sum(len(plan.written) for plan in report.plans)
     why = next(iter(_error_lines(report)), None) or next(
-        (plan.message for plan in report.plans if plan.result is report.result), ""
+        (plan.message for plan in report.plans if plan.result is report.result and not plan.skipped), ""
     )
     fields = {"result": report.result, "revision": report.revision, "written": written}
     text = f"{report.result} at {(report.revision or 'no commit')[:12]}, {written} written" + (

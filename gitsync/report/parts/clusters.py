@@ -2,35 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 
-from gitsync.model.plan import Phase, Plan, Report, Result
-from gitsync.model.words import listed
+from gitsync.model.plan import Plan, Report, Result
+from gitsync.model.words import counted, listed
+
+_MOST_LISTS = 3
 
 
 def worth_naming(clusters: Sequence[str]) -> bool:
     return any(name != "default" for name in clusters) or len(clusters) > 1
 
 
-def _involved(report: Report) -> list[Plan]:
-    """The plans with a change or a rollout to tell of."""
-    return [
-        plan
-        for plan in report.plans
-        if plan.changes or plan.impact or any(pool.phase is not Phase.DONE for pool in plan.progress)
-    ]
-
-
 def sole_cluster(report: Report) -> str:
-    """The one cluster that all changes and rollouts are in, to be named once instead of in each line."""
-    plans = _involved(report) or report.plans
-    named = report.command != "validate" and worth_naming([plan.cluster for plan in report.plans])
-    return plans[0].cluster if named and len(plans) == 1 else ""
+    """The cluster of a report that is about one alone, to be named once instead of in each line."""
+    names = [plan.cluster for plan in report.plans]
+    return names[0] if len(names) == 1 and report.command != "validate" and worth_naming(names) else ""
 
 
-def named_plans(report: Report, *, sole: bool = False) -> list[tuple[str, Plan]]:
-    """Each plan with the name that its lines carry, or "". With `sole`, a fleet's sole cluster keeps its."""
-    unnamed = "" if sole else sole_cluster(report)
-    fleet = len(report.plans) > 1
-    return [(plan.cluster if fleet and plan.cluster != unnamed else "", plan) for plan in report.plans]
+def named_plans(report: Report) -> list[tuple[str, Plan]]:
+    """Each plan with the name that its lines carry: its cluster's in a fleet, and otherwise none."""
+    return [(plan.cluster if report.plans[1:] else "", plan) for plan in report.plans]
 
 
 def on(subject: object, *clusters: str) -> str:
@@ -40,11 +30,18 @@ def on(subject: object, *clusters: str) -> str:
 
 
 def listed_on(subjects: Iterable[tuple[str, object]], most: int) -> str:
-    """Subjects after their clusters, as in: a, b on east. A cluster that all are in is named once."""
-    found = list(dict.fromkeys(subjects))
-    if len({cluster for cluster, _ in found}) == 1:
-        return on(listed((subject for _, subject in found), most), found[0][0])
-    return listed((on(subject, cluster) for cluster, subject in found), most)
+    """Subjects before their clusters, which share a list if they can: a, b on east, west; a on north."""
+    by_cluster: dict[str, list[object]] = {}
+    for cluster, subject in dict.fromkeys(subjects):
+        by_cluster.setdefault(cluster, []).append(subject)
+    alike: dict[tuple[object, ...], list[str]] = {}
+    for cluster, own in by_cluster.items():
+        alike.setdefault(tuple(own), []).append(cluster)
+    lists = list(alike.items())
+    parts = [on(listed(own, most), *clusters) for own, clusters in lists[:_MOST_LISTS]]
+    if rest := sum(len(clusters) for _, clusters in lists[_MOST_LISTS:]):
+        parts.append(f"more on {counted(rest, 'other cluster')}")
+    return "; ".join(parts)
 
 
 def distinct(texts: Iterable[str]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.plan import Report
-from gitsync.report.parts.clusters import on
+from gitsync.report.parts.clusters import on, worth_naming
 from gitsync.report.parts.layout import Line, Tone, place, wrap
 
 
@@ -14,7 +14,8 @@ def merged(report: Report) -> dict[Finding, list[str]]:
     names = {plan.cluster for plan in report.plans} | {
         each.cluster for each in report.findings if each.cluster
     }
-    named = len(names) > 1
+    # A lone cluster is named above its plan, but a report that stops at errors has no plans.
+    named = len(names) > 1 or (not report.plans and worth_naming(list(names)))
     found: dict[Finding, list[str]] = {}
     for finding in sorted(report.findings, key=_order):
         clusters = found.setdefault(replace(finding, cluster=None), [])

@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from gitsync.model.plan import Effect, Impact, Report
-from gitsync.model.words import counted, listed
+from gitsync.model.words import counted
 from gitsync.nodes.topology import ANY_POOL
-from gitsync.report.parts.clusters import listed_on, named_plans, unplanned
+from gitsync.report.parts.clusters import listed_on, named_plans, on, unplanned
 
 _VERBS = {
     Effect.REPLACE: "replace",
@@ -99,7 +99,10 @@ def _who(group: list[ClusterImpact]) -> str:
     who = f"{kind if len(pools) == 1 else f'{len(pools)} {kind}s:'} {listed_on(pools, 3)}"
     if not all(impact.nodes for _, impact in group):
         return who
-    return f"{listed((node for _, impact in group for node in impact.nodes), _MOST_NODES)} ({who})"
+    # Sites often have nodes of the same names.
+    several = len({cluster for cluster, _ in group}) > 1
+    nodes = ((cluster if several else "", node) for cluster, impact in group for node in impact.nodes)
+    return f"{listed_on(nodes, _MOST_NODES)} ({who})"
 
 
 def phrase(found: Iterable[ClusterImpact]) -> str:
@@ -114,9 +117,11 @@ def _clause(group: list[ClusterImpact]) -> str:
     nodes = counted(count, "node")
     if _uncounted(group):
         nodes = f"at least {nodes}" if count else "an unknown number of nodes"
-    names = listed_on(_in_words(pools), 2).replace(", ", " and ")
+    names = listed_on(_in_words(pools), 2).replace(", ", " and ").replace("; ", " and ")
     few = len(pools) <= 2 and len(names) <= _LONGEST_POOL_LIST
-    return f"{does} {nodes} in {names if few else counted(len(pools), 'pool')}"
+    clusters = {cluster for cluster, _ in pools}
+    many = on(counted(len(pools), "pool"), *(clusters if len(clusters) == 1 else ()))
+    return f"{does} {nodes} in {names if few else many}"
 
 
 def conclusion(report: Report) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from gitsync.model.plan import Impact, Plan, Report, Result, Step, Wait
-from gitsync.model.words import counted
+from gitsync.model.words import counted, listed
 from gitsync.nodes.impact import merged
 from gitsync.report.parts.clusters import distinct, listed_on, named_plans, on, uncounted
 from gitsync.report.parts.estimates import by_wave, statements
@@ -13,6 +13,7 @@ from gitsync.report.parts.impact import ClusterImpact, phrase
 from gitsync.report.parts.layout import moment
 
 _MOST_DETAILS = 5
+_MOST_DIGESTS = 8
 
 
 class StepRow(NamedTuple):
@@ -117,13 +118,20 @@ def remarks(report: Report) -> list[Remark]:
     for cluster, plan in plans:
         if plan.next_window:
             alike["Next window", moment(plan.next_window), ""].append(cluster)
+    asking = {cluster: plan.digest for cluster, plan in plans if plan.needs_approval and plan.digest}
+    together = len(asking) > 1 and not any(uncounted(report, plan) for plan in report.plans) and report.digest
     for cluster, plan in plans:
         if plan.needs_approval and uncounted(report, plan):
             alike["May need approval", plan.needs_approval, ""].append(cluster)
         elif plan.needs_approval:
-            command = approve_command(plan.digest) if plan.digest else ""
+            command = approve_command(plan.digest) if plan.digest and not together else ""
             alike["Needs approval", plan.needs_approval, command].append(cluster)
     found = [Remark(f"{on(what, *names)}: {text}", command) for (what, text, command), names in alike.items()]
+    if together:
+        own = listed((f"{cluster} {digest}" for cluster, digest in asking.items()), _MOST_DIGESTS)
+        found.append(
+            Remark(f"Each cluster has its digest ({own}). This approves all", approve_command(together))
+        )
     if report.staged:
         found[:0] = map(Remark, statements(by_wave(report, wave_order(report.plans))))
     previewed = report.staged and report.result is None and any(plan.steps for plan in report.plans)

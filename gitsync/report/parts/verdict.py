@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 
 from gitsync.model.plan import Action, Report, Result
-from gitsync.model.words import counted
-from gitsync.report.parts.clusters import named_plans, nothing_planned, on, sole_cluster, uncounted, unplanned
+from gitsync.model.words import counted, listed
+from gitsync.report.parts.clusters import named_plans, nothing_planned, on, uncounted, unplanned
 from gitsync.report.parts.findings import merged, tally
 from gitsync.report.parts.impact import conclusion, hits, phrase
 from gitsync.report.parts.layout import Tone, safe
@@ -29,8 +29,7 @@ def verdict(report: Report) -> str:
     parts += unjudged
     found = hits(report)
     if found:
-        worst = phrase([hit for hit in found if hit.impact.effect.disruptive] or found)
-        parts.append(on(worst, sole_cluster(report)) if len(report.plans) > 1 else worst)
+        parts.append(phrase([hit for hit in found if hit.impact.effect.disruptive] or found))
     elif changes := sum(len(plan.changes) for plan in report.plans):
         other = "other change" if unjudged else "change"
         parts.append(f"{counted(changes, other)}, {conclusion(report)}")
@@ -81,20 +80,25 @@ def _rollback(report: Report) -> str:
 
 
 def _missing(report: Report) -> list[str]:
-    missing = sum(map(unplanned, report.plans))
-    return [f"{counted(missing, 'cluster')} not planned"] if missing else []
+    missing = Counter(
+        "skipped" if plan.skipped else "not planned" for plan in report.plans if unplanned(plan)
+    )
+    return [f"{counted(count, 'cluster')} {what}" for what, count in missing.items()]
 
 
 def outcomes(report: Report) -> list[tuple[Result, str]]:
     """How the pass ended in each cluster, worst first. Of a diff, only what could not be planned."""
     alike: dict[tuple[Result, str], list[str]] = defaultdict(list)
-    for cluster, plan in named_plans(report, sole=True):
-        if report.result is not None or (unplanned(plan) and (cluster or plan.message)):
+    skipped = []
+    for cluster, plan in named_plans(report):
+        if plan.skipped:
+            skipped.append(plan.cluster)
+        elif report.result is not None or (unplanned(plan) and (cluster or plan.message)):
             alike[plan.result or report.result or Result.FAILED, plan.message].append(cluster)
     # A failure outside any cluster, such as a fetch, shows in no plan.
     if report.result is not None and all(result is not report.result for result, _ in alike):
         alike[report.result, ""] = []
-    found = []
+    found = [(Result.WAITING, f"skipped: {listed(skipped)}")] if skipped else []
     for (result, message), names in alike.items():
         head = on(result if report.result else "no plan", *names)
         found.append((result, f"{head}: {message}" if message else head))

@@ -89,7 +89,10 @@ def as_markdown(statuses: Sequence[Status]) -> str:
             ]
     if not blocks and not all(status.problem for status in statuses):
         blocks.append(f"{_NOTHING}\n")
-    blocks += [f"**error** {prose(f'on {s.cluster}: {s.problem.cause}')}\n" for s in statuses if s.problem]
+    problems = {status.cluster: status.problem for status in statuses if status.problem}
+    blocks += [
+        f"**{each.severity}** {prose(f'on {name}: {each.cause}')}\n" for name, each in problems.items()
+    ]
     return "\n".join(blocks)
 
 
