@@ -1,6 +1,5 @@
 """The status of a fleet: one row for each cluster, and detail only where someone must act."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -21,17 +20,15 @@ _MOST_POOLS = 5
 def fleet_sections(statuses: Sequence[Status], width: int) -> list[list[Line]]:
     """Clusters with the same to say share one section."""
     skipped = {name for status in statuses for name in status.control.skipped_clusters}
-    down = {each.cluster for each in statuses if each.problem and each.problem.is_outage}
-    waiting = {
-        each.cluster: each.last for each in statuses if each.last and each.last.result is Result.WAITING
-    }
-    held_back = {name for name, last in waiting.items() if _blamed(last.message, down) - skipped}
+    down = {each.cluster for each in statuses if each.problem and each.problem.is_outage} - skipped
+    # Time alone may never end a wait while a cluster is down.
+    waiting = {each.cluster for each in statuses if down and each.last and each.last.result is Result.WAITING}
     whole = Counter(_fleet_digest(status) for status in statuses if status.awaited_digest)
     alike: dict[tuple[Line, ...], list[str]] = {}
     for status in statuses:
-        lines = facts.fact_lines(facts.result_fact(status), width) if status.cluster in held_back else []
+        lines = facts.fact_lines(facts.result_fact(status), width) if status.cluster in waiting else []
         lines += _detail(status, width, shared=whole[_fleet_digest(status)] > 1)
-        if waiting and status.cluster in down - skipped:
+        if waiting and status.cluster in down:
             command = f"gitsync dismiss --skip-cluster {status.cluster}"
             lines.append(Line(f"    to go on without it: {safe(command)}", Tone.BOLD))
         if lines:
@@ -43,14 +40,6 @@ def fleet_sections(statuses: Sequence[Status], width: int) -> list[list[Line]]:
     # Each cluster that could be reached has its own copy of such an order.
     orders = dict.fromkeys(fact for status in statuses for fact in facts.skipped(status, None))
     return [_table(statuses), *details, facts.fact_lines(orders, width)]
-
-
-def _blamed(message: str, down: set[str]) -> set[str]:
-    """The clusters that a pass waits for, and that time alone may never bring back."""
-    return {
-        *re.findall(r"--skip-cluster ([\w.-]+)", message),
-        *down.intersection(re.findall(r"[\w./-]+", message)),
-    }
 
 
 def _fleet_digest(status: Status) -> str:

@@ -44,12 +44,12 @@ def orders_after(schedule: Schedule, fleet: Gate, returned: Collection[str]) -> 
     elif approval and situation.record.is_of_first_release:
         approval = replace(approval, first_release=True)
     blamed = fleet.to_blame | fleet.reverted
-    failed = (
+    failed = [
         each
         for each in situation.judged
         if (situation.wave_of(each), each.rollout.revision) in blamed
         and not (each.dismissed or each.rollout.surprise)
-    )
+    ]
     held = {ref for rollback in situation.rollbacks for ref in rollback.objects}
     reverting = situation.rollout.on_failure == "revert" and not control.suspended
     new = rollbacks.automatic(failed, held, situation.draft) if reverting else ()

@@ -59,16 +59,17 @@ def _why(wave: str, judged: Iterable[Judged]) -> str:
     return failure or (f"wave {wave} has failed" if wave else "the rollout has failed")
 
 
-def automatic(failed: Iterable[Judged], held: Collection[Ref], draft: Draft) -> Iterator[Rollback]:
+def automatic(failed: Collection[Judged], held: Collection[Ref], draft: Draft) -> Iterator[Rollback]:
     """Returns these rollouts' pools to the last commit that finished there.
 
-    Where Git has moved on already, its next commit is the fix, and there is nothing to roll back.
+    Where Git has moved on already, its next commit is the pool's fix, and there is nothing to roll back.
     """
     head = draft.request.head or draft.request.desired
+    fixed = {each.rollout.pool for each in failed if not draft.edits.keys().isdisjoint(each.rollout.objects)}
     found: dict[tuple[str, str, str], list[Judged]] = {}
     for each in failed:
         rollout = each.rollout
-        if rollout.previous and not any(ref in held or ref in draft.edits for ref in rollout.objects):
+        if rollout.previous and rollout.pool not in fixed and not any(ref in held for ref in rollout.objects):
             found.setdefault((rollout.previous, rollout.wave, rollout.revision), []).append(each)
     for (previous, wave, blamed), judged in found.items():
         objects = tuple(sorted({ref for each in judged for ref in each.rollout.objects}))

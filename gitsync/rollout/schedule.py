@@ -21,6 +21,8 @@ from gitsync.rollout.situation import Situation
 
 # A wait for one of these says that the group is next once the way is free, or that the whole plan stands.
 _BLOCKS_LATER_WAVES = ("removals", "prerequisite", "clusters", "unknown", "cluster")
+# A wait for one of these may end only once a paused pool has rolled, so the unpause does not wait for it.
+_MAY_FOLLOW = ("wave", "budget", "referenced")
 _UNPAUSE_GUARDS = ("suspension", "right-cluster", "waves", "window")
 
 
@@ -194,11 +196,10 @@ def _unpause_wait(judged: Judged, situation: Situation, tally: Tally) -> Wait | 
 
 
 def _is_complete(judged: Judged, waits: Mapping[ChangeGroup, Wait | None]) -> bool:
-    """Whether no more is about to be written to a paused pool. What waits for it is not waited for."""
+    """Whether no more is about to be written to a paused pool."""
     pool, objects = judged.rollout.pool, set(judged.rollout.objects)
     return not any(
-        wait is None
-        or (not judged.dismissed and wait.code not in ("wave", "budget") and objects & {*group.refs})
+        wait is None or (not judged.dismissed and wait.code not in _MAY_FOLLOW and objects & {*group.refs})
         for group, wait in waits.items()
         if pool in group.pools
     )

@@ -116,7 +116,9 @@ def _overtaking(rollout: TrackedRollout, earlier: TrackedRollout, *, reverts: bo
     rollout = replace(rollout, baseline=replace(rollout.baseline, due=True))
     if reverts:
         return replace(rollout, certain=False, started=earlier.started or earlier.written)
-    return replace(rollout, certain=rollout.certain or earlier.certain)
+    # Once the pool has another config, that may be the earlier rollout's, which then is owed no more.
+    owed = earlier.certain and rollout.baseline.marker == earlier.baseline.marker
+    return replace(rollout, certain=rollout.certain or owed)
 
 
 def tracked(

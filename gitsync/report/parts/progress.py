@@ -25,8 +25,10 @@ def unfinished(report: Report) -> list[ClusterProgress]:
 
 
 def finished(report: Report) -> str:
-    """The pools that have finished, in a phrase. They are no news in a diff."""
+    """The pools that have finished and have nothing waiting, in a phrase. They are no news in a diff."""
     busy = {(cluster, pool.pool) for cluster, pool in unfinished(report)}
+    waiting = ((cluster, step) for cluster, plan in named_plans(report) for step in plan.steps if step.wait)
+    busy |= {(cluster, row.pool) for cluster, step in waiting for row in step.impact}
     done = [
         (cluster, pool.pool.short) for cluster, pool in _pools(report) if (cluster, pool.pool) not in busy
     ]

@@ -1,6 +1,7 @@
 """The commands on a fleet in memory, with simulated operators, whose canary `south` is down."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -90,7 +91,7 @@ def test_an_approval_says_where_it_is_stored(fleet, run):
     fleet.configure(waves=[CANARY, {"name": "prod", "approval": True}])
     run(*SKIP)
     asking = run(*SYNC)
-    [digest] = (line.split()[-1] for line in asking.out.splitlines() if line.startswith("    gitsync approve"))
+    [digest] = re.findall(r"^    gitsync approve (\w+)", asking.out, re.MULTILINE)
     assert "no plan with the digest" in run("approve", "0123456789ab").err
     approved = run("approve", digest)
     assert approved.code == 0

@@ -35,7 +35,7 @@ def test_a_sync():
         "object": {"kind": "NodePool", "namespace": "clusters", "name": "web"},
     }]  # fmt: skip
     assert data["clusters"] == [{
-        "name": "default", "planned": True, "digest": DIGEST, "result": "held",
+        "name": "default", "planned": True, "skipped": False, "digest": DIGEST, "result": "held",
         "message": "wave rest needs approval", "needsApproval": "14 nodes are disrupted, over 10",
         "nextWindow": "2026-03-07T21:00:00Z",
         "nextWindowLocal": "2026-03-07T22:00:00+01:00", "timezone": "Europe/Prague",

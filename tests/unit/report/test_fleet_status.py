@@ -35,7 +35,7 @@ def test_a_fleet_is_a_row_each_and_detail_only_where_someone_must_act():
         site("b", progress=(replace(ROLLING, phase=Phase.DEGRADED, detail="no disk"),)),
         site("c", record=asking[0]),
         site("d", record=asking[1]),
-        Status("e", NOW, problem=Finding(Severity.ERROR, "unreachable", "refused")),
+        Status("e", NOW, problem=Finding(Severity.WARNING, "unreachable", "refused")),
     ]
     assert (
         status_text(fleet)
@@ -57,7 +57,7 @@ Approval   awaited: too many nodes
            to go on: gitsync approve whole
 
 Cluster e
-error [unreachable]
+warning [unreachable]
     refused
 
 Skipped    cluster e by oncall: incident

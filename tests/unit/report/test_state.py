@@ -88,7 +88,8 @@ Tue 2026-03-03 12:00 UTC  failed
 
 def test_json():
     assert json.loads(status_json([replace(STATUS, progress=())])) == {"version": 1, "clusters": [{
-        "name": "default", "problem": None, "source": "https://example.com/t.git", "last": LAST_DATA,
+        "name": "default", "problem": None, "skipped": False, "source": "https://example.com/t.git",
+        "last": LAST_DATA,
         "checked": "2026-03-04T12:05:00Z", "holder": "pod-1", "managed": 1,
         "suspended": {"by": "oncall", "time": "2026-03-04T12:00:00Z", "reason": "incident"},
         "resumed": None, "approval": None, "awaitedDigest": DIGEST, "dismissed": [], "progress": [],

@@ -389,11 +389,17 @@ def test_a_failed_pool_is_never_among_those_left_out():
     assert lines[-1] == "  ... and 21 more pools: 21 rolling"
 
 
-@pytest.mark.parametrize("others", [(), (Plan("west", unchanged=3),)])
-def test_the_only_cluster_with_changes_is_named_once(others):
-    text = render(Report("diff", plans=(replace(HELD, cluster="east", result=None), *others), staged=True))
+def test_a_lone_cluster_is_named_once():
+    text = render(Report("diff", plans=(replace(HELD, cluster="east", result=None),), staged=True))
     assert text.startswith("Cluster east\n~ ConfigMap")
     assert text.count("east") == 1
+
+
+def test_the_only_cluster_of_a_fleet_with_changes_is_named_beside_its_pools():
+    plans = (replace(HELD, cluster="east", result=None), Plan("west", unchanged=3))
+    report = Report("diff", plans=plans, staged=True)
+    assert render(report).startswith("Cluster east\n~ ConfigMap")
+    assert "on east" in section(report, "Progress")
 
 
 def test_changes_stand_under_their_clusters():

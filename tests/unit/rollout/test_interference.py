@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from gitsync.model.plan import Phase, Result
+from gitsync.sandbox.simulator.simulator import FAILURE
 from gitsync.sync import control
 from tests.support import manifests as m
 from tests.support.memory_fleet import Killed
@@ -134,3 +135,43 @@ def test_a_pool_that_is_unpaused_after_a_lost_record_is_no_surprise():
         single.sync()
         assert surprises(single) == []
         single.settle()
+
+
+def test_a_repair_after_a_fix_that_rolled_unseen_does_not_time_out():
+    single = started(delay=0)
+    for argument in (f"{FAILURE}=1", "a=1"):
+        single.commit(hosted(argument))
+        single.sync()
+        single.settle()
+    edit_by_hand(single, CARRIER)
+    single.sync()
+    single.now += timedelta(hours=1)
+    assert single.finish() is Result.SYNCED, single.plan.message
+
+
+def test_a_pool_whose_fix_is_in_git_has_nothing_else_rolled_back():
+    single = started(hosted("a=1"), waves=WAVES, onFailure="revert")
+    for files in (hosted(f"{FAILURE}=1"), library(ratio=20)):
+        single.commit(files)
+        single.sync()
+        single.settle()
+    single.commit(hosted("a=2"))
+    single.now += timedelta(hours=3)
+    single.finish()
+    assert (single.site.control.rollbacks, ratio(single.site)) == ((), 20)
+    single.now += timedelta(hours=1)
+    assert single.finish() is Result.SYNCED, single.plan.message
+
+
+def test_a_paused_pool_does_not_wait_for_a_prune_that_waits_for_its_budget():
+    single = started(waves=WAVES, oneReboot=True, maxDisruptedNodes=1)
+    own = m.config_map("own", m.machine_config("60-own", kernelArguments=["b=1"]), key="config")
+    tuning = m.tuned("more", m.profile({"vm.swappiness": 1}, "c=1"))
+    single.commit(
+        {"own.yaml": own, "tunings/more.yaml": tuning, "web.yaml": m.pool("web", ["more"], ["own"])}
+    )
+    single.sync()
+    single.settle()
+    assert single.store.get("NodePool", "clusters", "web")["spec"]["pausedUntil"]
+    single.commit(hosted("a=1") | {"own.yaml": None, "web.yaml": m.pool("web", ["more"], [])})
+    assert single.finish() is Result.SYNCED, single.plan.message

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from gitsync.model.plan import Result
+from gitsync.model.plan import Effect, Phase, Result
+from gitsync.report.parts.progress import finished
 from gitsync.sandbox.simulator.simulator import FAILURE
 from gitsync.sync import control
 from tests.support import manifests as m
@@ -158,3 +159,11 @@ def test_the_digest_of_the_whole_fleet_still_approves_after_the_canary_has_rolle
     assert fleet.order(control.approve(reviewed))
     fleet.run(2)
     assert fleet.ratios == [20, 20, 20]
+
+
+def test_a_pool_whose_change_waits_is_not_called_finished():
+    single = started(waves=WAVES)
+    single.commit(library("a=1"))
+    single.sync()
+    assert (single.phases["web", Effect.RETUNE], single.waits) == (Phase.DONE, {"base-web": "wave"})
+    assert finished(single.report) == ""
