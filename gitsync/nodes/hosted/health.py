@@ -176,11 +176,14 @@ def _observe_roll(rollout: TrackedRollout, pool: Object, state: ClusterState) ->
         detail = "; ".join(filter(None, parts))
         return Observation(Health.ROLLING, detail, updated=updated if behind else None)
     moved = marker(pool) != before.marker
-    # A revert takes an unfinished rollout back to the hash that it started from.
-    if not (moved or rollout.begun or before.busy):
+    # A revert takes an unfinished rollout back to the hash that it started from, if it was leaving that.
+    arrived = bool(before.marker) and before.target.endswith(before.marker)
+    if not (moved or rollout.begun or (before.busy and not arrived)):
         return Observation(Health.NOT_BEGUN, "HyperShift has not begun")
     if not moved and (why := state.unknown.get(machines_of(rollout.pool, pool).kind)) and before.busy:
         return Observation(Health.DOUBTFUL, f"the machines may still be on their way back ({why})")
+    if not (moved or rollout.begun or before.target or before.failure):
+        return Observation(Health.DOUBTFUL, "the machines have ended earlier work; this may be yet to begin")
     proven = rollout.begun or any(each.sure for each in rollout.awaited)
     overtaken = (before.due or (before.busy and not before.failure)) and not proven
     if moved and (overtaken or rollout.stale == marker(pool)):

@@ -175,3 +175,25 @@ def test_a_paused_pool_does_not_wait_for_a_prune_that_waits_for_its_budget():
     assert single.store.get("NodePool", "clusters", "web")["spec"]["pausedUntil"]
     single.commit(hosted("a=1") | {"own.yaml": None, "web.yaml": m.pool("web", ["more"], [])})
     assert single.finish() is Result.SYNCED, single.plan.message
+
+
+@pytest.mark.parametrize("reverted", [False, True])
+def test_the_end_of_an_earlier_roll_is_not_taken_for_that_of_the_next(reverted):
+    """HyperShift is a step late, so the pool is at rest for a moment, on the config that it had."""
+
+    def pool():
+        return single.store.get("NodePool", "clusters", "canary")
+
+    for steps in range(1, 12):
+        single = started(hosted("a=1"), waves=WAVES)
+        for argument, wait in (("a=2", 3 if reverted else steps), *([("a=1", steps)] * reverted)):
+            single.commit(hosted(argument))
+            single.sync()
+            for _ in range(wait):
+                single.step()
+        before = pool()["metadata"]["annotations"]
+        single.commit(hosted("a=3") | library(ratio=20))
+        for _ in range(4):
+            single.sync()
+            assert "base-web" not in single.written or pool()["metadata"]["annotations"] != before
+            single.step()
