@@ -9,8 +9,9 @@ from gitsync.model.desired import Desired
 from gitsync.model.explanation import Applied, Explanation, PoolValue, Value
 from gitsync.model.findings import closest
 from gitsync.model.objects import Ref
+from gitsync.nodes.placement import topology_of
 from gitsync.nodes.state import ClusterState
-from gitsync.nodes.topology import pool_ref, topology_of
+from gitsync.nodes.topology import pool_ref
 from gitsync.runtime.secrets import redact
 
 _ARGUMENT = "kernel argument"

@@ -12,9 +12,11 @@ from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, dig, mapping
 from gitsync.model.selectors import keys
 from gitsync.model.words import listed
+from gitsync.nodes.kata_choice import KATA_ELIGIBLE, KATA_POOL, kata_config, kata_nodes
+from gitsync.nodes.placement import topologies
 from gitsync.nodes.standalone.model import READS
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import KATA_ELIGIBLE, KATA_POOL, custom, kata_config, kata_nodes, topologies
+from gitsync.nodes.topology import custom
 
 _SELECTOR = "kataConfigPoolSelector"
 

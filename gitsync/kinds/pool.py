@@ -13,10 +13,12 @@ from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, did_you_mean
 from gitsync.model.objects import Object, Ref, dig, labels, mapping, mappings
 from gitsync.model.words import listed
+from gitsync.nodes.kata_choice import KATA_POOL, selection
 from gitsync.nodes.machine.controllers import SUFFIXES
+from gitsync.nodes.placement import topologies
 from gitsync.nodes.standalone.model import READS
 from gitsync.nodes.state import CheckContext, Transition
-from gitsync.nodes.topology import CONFIG_ROLE, KATA_POOL, Topology, custom, pool_ref, selection, topologies
+from gitsync.nodes.topology import CONFIG_ROLE, Topology, custom, pool_ref
 
 # The Machine Config Operator makes these, and gives them the configs of the operating system.
 BUILT_IN = ("master", "worker", "arbiter")

@@ -145,10 +145,15 @@ def without_nulls(value: Any) -> Any:
 
 def with_defaults(value: Any, schema: Object) -> Any:
     """The value as the server would store it: no nulls, and defaults wherever their parent exists."""
+    if not isinstance(value, dict | list):
+        return value
+    # What stays as it is, as most does, is shared and not copied.
+    return value if (stored := _with_defaults(value, schema)) == value else stored
+
+
+def _with_defaults(value: Object | list[Any], schema: Object) -> Any:
     if isinstance(value, list):
         return [with_defaults(item, schema.get("items", ANYTHING)) for item in value]
-    if not isinstance(value, dict):
-        return value
     properties = schema.get("properties", {})
     stated = {key: item for key, item in value.items() if item is not None}
     defaults = {key: part["default"] for key, part in properties.items() if "default" in part}

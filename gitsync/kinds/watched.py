@@ -2,7 +2,7 @@
 
 from gitsync.kinds.kind import Resource
 from gitsync.model.objects import Object, annotations, dig, labels, mapping
-from gitsync.nodes.hosted.access import POOL_LABEL
+from gitsync.nodes.hosted.access import NODE_POOL_LABEL
 from gitsync.nodes.hosted.documents import manifests
 from gitsync.nodes.standalone.rendered import trim_rendered
 
@@ -24,7 +24,7 @@ def _trim_machines(obj: Object) -> Object:
 
 def _trim_profile_status(config_map: Object) -> Object:
     status = next(iter(manifests(str(dig(config_map, "data", "status"))) or ()), {})
-    return {"metadata": _names(config_map), "pool": labels(config_map).get(POOL_LABEL), "status": status}
+    return {"metadata": _names(config_map), "pool": labels(config_map).get(NODE_POOL_LABEL), "status": status}
 
 
 WATCHED = (

@@ -75,9 +75,8 @@ class Grant:
     approved: datetime
     changes: tuple[str, ...]
     pools: dict[str, int | None]
-    together: tuple[
-        tuple[str, ...], ...
-    ] = ()  # the changes that reach the same nodes, where there are several
+    # The changes that reach the same nodes, where there are several.
+    together: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ from gitsync.nodes.hosted import effects as hosted
 from gitsync.nodes.hosted.access import view_of
 from gitsync.nodes.hosted.model import HostedModel
 from gitsync.nodes.machine.compare import changed_parts
-from gitsync.nodes.machine.config import ConfigPart, PoolConfig
+from gitsync.nodes.machine.config import ConfigPart, PoolConfig, holds_unknown
 from gitsync.nodes.machine.controllers import GENERATED_NAME
 from gitsync.nodes.performance.components import Components
 from gitsync.nodes.standalone.effects import StandaloneStep, standalone_steps
@@ -110,7 +110,7 @@ class Forecaster:
                 sure[part.source] = not part.doubt
             if family and not step.before.controllers.blind:
                 name = f"{family[1]}-{family[2]}-generated-{family[3]}"
-                sure[Ref(FAMILY, "", name)] = not part.doubt and "Unknown(" not in repr(part.ignition)
+                sure[Ref(FAMILY, "", name)] = not part.doubt and not holds_unknown(part.ignition)
         for ref, is_sure in sure.items():
             count = _PROFILE_PARTS if ref in step.after.profiles else None
             yield self._awaited(ref, sure=is_sure, parts=count)

@@ -10,11 +10,12 @@ from gitsync.nodes.forecast import Forecast, Forecaster
 from gitsync.nodes.hosted import effects as hosted
 from gitsync.nodes.hosted.access import nodes_of
 from gitsync.nodes.hosted.outcome import hosted_outcomes
+from gitsync.nodes.placement import topologies
 from gitsync.nodes.prediction import Prediction, worst_of
 from gitsync.nodes.standalone import model as standalone
 from gitsync.nodes.standalone.effects import standalone_steps
 from gitsync.nodes.state import Transition
-from gitsync.nodes.topology import pool_ref, topologies
+from gitsync.nodes.topology import pool_ref
 
 _LONG_REASON = 400  # characters; past that, only `causes` grows
 

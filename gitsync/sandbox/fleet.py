@@ -9,7 +9,7 @@ from gitsync.sandbox.admin import Admin, identify
 from gitsync.sandbox.simulator import statuses
 from gitsync.sandbox.simulator.pools import installed_name
 from gitsync.sandbox.simulator.recommend import default_tuned
-from gitsync.sandbox.simulator.statuses import HOSTED_VERSION, MCO, NTO_NAMESPACE, POOL_LABEL, ROLE
+from gitsync.sandbox.simulator.statuses import HOSTED_VERSION, MCO, NTO_NAMESPACE, POOL_LABEL_PREFIX, ROLE
 
 MANAGER = "installer"
 _POOLS = {"master": 3, "worker": 6, "worker-rt": 2}
@@ -97,7 +97,7 @@ def machine_config_pool(name: str) -> Object:
             {"matchExpressions": [{"key": role, "operator": "In", "values": ["worker", name]}]},
         )
     spec = {"machineConfigSelector": selector, "nodeSelector": {"matchLabels": {ROLE + name: ""}}}
-    metadata = {"name": name, "labels": {POOL_LABEL + name: "", **mark}}
+    metadata = {"name": name, "labels": {POOL_LABEL_PREFIX + name: "", **mark}}
     return _object(f"{MCO}v1", "MachineConfigPool", metadata, spec=spec)
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from gitsync.model.objects import conditions
 from gitsync.sandbox.simulator.machine_config import machine_config
-from gitsync.sandbox.simulator.statuses import MCO, NTO_NAMESPACE, POOL_LABEL
+from gitsync.sandbox.simulator.statuses import MCO, NTO_NAMESPACE, POOL_LABEL_PREFIX
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 SYSCTL = "[sysctl]\nvm.swappiness=1\n"
@@ -74,6 +74,6 @@ def run(simulator):
 
 
 def kubelet_config(name, pool="worker", kind="KubeletConfig", **settings):
-    selector = {"matchLabels": {POOL_LABEL + pool: ""}}
+    selector = {"matchLabels": {POOL_LABEL_PREFIX + pool: ""}}
     spec = {"machineConfigPoolSelector": selector, kind[0].lower() + kind[1:]: settings}
     return manifest(f"{MCO}v1", kind, name, spec)

@@ -104,9 +104,9 @@ def rollback(settings: Namespace) -> int:
         report = Report(
             "rollback", head.revision, plans, (*findings, *problems), dry_run=settings.dry_run, notes=notes
         )
-        console.show_report(report, settings.output)
         for cluster, each, *_ in planned if ordering else ():
             control.save(
                 clusters, cluster, control.roll_back(each), orders.author(settings), settings.reason, deadline
             )
+        console.show_report(report, settings.output)
     return console.ERROR if report.failed else console.FINE

@@ -64,5 +64,5 @@ def _check_profile(profile: Desired, fit: Fit, hardware: Hardware) -> Iterator[F
 def _check_config(fit: Fit, manifest: Object) -> Iterator[Finding]:
     if manifest.get("kind") == "KubeletConfig":
         yield from fit.kubelet(mapping(manifest, *_KUBELET), _KUBELET)
-    elif isinstance(arguments := dig(manifest, "spec", "kernelArguments"), list):
-        yield from fit.arguments(" ".join(map(str, arguments)).split(), ("spec", "kernelArguments"))
+    else:
+        yield from fit.argument_list("kernelArguments")

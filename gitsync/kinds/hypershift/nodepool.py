@@ -8,7 +8,7 @@ from gitsync.kinds.hypershift import checks
 from gitsync.kinds.kind import Kind
 from gitsync.kinds.schema import STRING, fields, list_of
 from gitsync.model.objects import Object, annotations, dig, fingerprint, labels, mapping, mappings
-from gitsync.nodes.hosted.access import POOL_LABEL
+from gitsync.nodes.hosted.access import NODE_POOL_LABEL
 from gitsync.nodes.hosted.content import LISTS, named
 from gitsync.nodes.hosted.documents import manifests
 from gitsync.nodes.hosted.effects import READS
@@ -51,7 +51,7 @@ def trim_generated(config_map: Object) -> Object:
         "metadata": {key: config_map["metadata"][key] for key in ("name", "namespace")},
         "kernelArguments": dig(found[0], "spec", "kernelArguments") or [],
         "holds": found[0].get("kind"),
-        "pool": labels(config_map).get(POOL_LABEL),
+        "pool": labels(config_map).get(NODE_POOL_LABEL),
         "digest": fingerprint(config_map.get("data")),
     }
 

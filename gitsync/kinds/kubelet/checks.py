@@ -11,12 +11,13 @@ from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding
 from gitsync.model.objects import Object, dig, mapping
 from gitsync.model.selectors import keys
+from gitsync.nodes.placement import topologies
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import NODE_ROLE, POOL_LABEL, topologies
+from gitsync.nodes.topology import NODE_ROLE, POOL_LABEL_PREFIX
 
 _SELECTOR = ("spec", POOL_SELECTOR)
 _SETTINGS = ("spec", "kubeletConfig")
-_SELECT_A_POOL = f"select a label of the pool, such as {POOL_LABEL}worker"
+_SELECT_A_POOL = f"select a label of the pool, such as {POOL_LABEL_PREFIX}worker"
 
 
 def check(desired: Desired) -> Iterator[Finding]:

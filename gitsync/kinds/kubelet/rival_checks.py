@@ -11,8 +11,9 @@ from gitsync.model.quantities import canonical
 from gitsync.model.selectors import keys
 from gitsync.model.words import listed
 from gitsync.nodes.performance.components import config_labels
+from gitsync.nodes.placement import topologies
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import Topology, topologies
+from gitsync.nodes.topology import Topology
 
 POOL_SELECTOR = "machineConfigPoolSelector"
 _KUBELET = "kubeletConfig"

@@ -8,8 +8,9 @@ from gitsync.kinds.schema import mismatches, one_of
 from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, closest, did_you_mean
 from gitsync.model.objects import dig, labels
+from gitsync.nodes.placement import topologies
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import CONFIG_ROLE, topologies
+from gitsync.nodes.topology import CONFIG_ROLE
 
 _KERNELS = one_of("", "default", "realtime", "64k-pages")
 _EXTENSIONS = (

@@ -14,9 +14,10 @@ from gitsync.model.desired import Desired
 from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import Object, Path, dig, labels, mapping
 from gitsync.nodes.machine.config import merge_order
+from gitsync.nodes.placement import topologies
 from gitsync.nodes.releases import Release
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import ANY_POOL, CONFIG_ROLE, topologies
+from gitsync.nodes.topology import ANY_POOL, CONFIG_ROLE
 
 _LARGEST = 1536 << 10
 

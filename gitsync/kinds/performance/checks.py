@@ -15,9 +15,10 @@ from gitsync.model.findings import Finding, Severity
 from gitsync.model.objects import annotations, dig, mapping, mappings
 from gitsync.model.words import listed
 from gitsync.nodes.performance.components import config_labels
+from gitsync.nodes.placement import topologies
 from gitsync.nodes.releases import PAGES_NEED_DEFAULT
 from gitsync.nodes.state import CheckContext
-from gitsync.nodes.topology import Topology, topologies
+from gitsync.nodes.topology import Topology
 
 _SELECTOR = ("spec", "nodeSelector")
 

@@ -17,7 +17,7 @@ from gitsync.model.live import HostedView
 from gitsync.model.objects import Object, Ref, dig, labels
 from gitsync.nodes.state import ClusterState
 
-POOL_LABEL = "hypershift.openshift.io/nodePool"
+NODE_POOL_LABEL = "hypershift.openshift.io/nodePool"
 
 
 def hosted_cluster(ref: Ref, pool: Object | None) -> str:
@@ -45,7 +45,7 @@ def _members(state: ClusterState) -> dict[tuple[str, str], dict[str, Object]]:
     for cluster, view in state.hosted.items():
         for ref in sorted(ref for ref in view.objects if ref.kind == "CoreNode"):
             node = view.objects[ref]
-            found.setdefault((cluster, labels(node).get(POOL_LABEL, "")), {})[ref.name] = node
+            found.setdefault((cluster, labels(node).get(NODE_POOL_LABEL, "")), {})[ref.name] = node
     return found
 
 

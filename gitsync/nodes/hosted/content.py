@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from typing import Any
 
 from gitsync.model.objects import Object, Ref, dig, mapping, mappings
-from gitsync.nodes.hosted.access import POOL_LABEL, nodes_of
+from gitsync.nodes.hosted.access import NODE_POOL_LABEL, nodes_of
 from gitsync.nodes.hosted.documents import ConfigDocument, config_documents, hashed, manifests
 from gitsync.nodes.performance.tuned import generated_tuned
 from gitsync.nodes.releases import NEWER, Release
@@ -80,7 +80,7 @@ class Content:
     def site(self) -> Site:
         """The management cluster cannot see hosted nodes, but knows the labels that they join with."""
         given = {
-            POOL_LABEL: self.ref.name,
+            NODE_POOL_LABEL: self.ref.name,
             f"{NODE_ROLE}worker": "",
             "kubernetes.io/os": "linux",
             **mapping(self.pool, "spec", "nodeLabels"),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from gitsync.model.objects import Object, Ref, conditions, dig, labels, mapping
-from gitsync.nodes.hosted.access import POOL_LABEL
+from gitsync.nodes.hosted.access import NODE_POOL_LABEL
 from gitsync.nodes.hosted.content import Content, content_of, named
 from gitsync.nodes.hosted.documents import REGISTRY_KINDS
 from gitsync.nodes.hosted.pool import generated_config
@@ -25,9 +25,10 @@ from gitsync.nodes.machine.controllers import SUFFIXES, PoolSettings
 from gitsync.nodes.machine.policy import REGISTRIES, SIGNATURE_POLICY
 from gitsync.nodes.performance import components
 from gitsync.nodes.performance.components import Components
+from gitsync.nodes.placement import host_of
 from gitsync.nodes.releases import Release
 from gitsync.nodes.state import ClusterState
-from gitsync.nodes.topology import CONFIG_ROLE, Topology, host_of, standard_pool
+from gitsync.nodes.topology import CONFIG_ROLE, Topology, standard_pool
 from gitsync.nodes.tuning import arguments
 from gitsync.nodes.tuning.arguments import Target, TunedArguments
 from gitsync.nodes.tuning.groups import NodeGroup, TunedNodes, grouped
@@ -109,7 +110,7 @@ def node_groups(content: Content, tuning: Tuning) -> list[NodeGroup]:
         host = Host(dig(content.pool, "spec", "arch"))
         return [NodeGroup([""], "worker", content.site, host, tuning.contenders(content.site))]
     topology = Topology(
-        {"worker": {"spec": {"nodeSelector": {"matchLabels": {POOL_LABEL: content.ref.name}}}}},
+        {"worker": {"spec": {"nodeSelector": {"matchLabels": {NODE_POOL_LABEL: content.ref.name}}}}},
         {name: labels(node) for name, node in content.nodes.items()},
         hosts={name: host_of(node) for name, node in content.nodes.items()},
     )

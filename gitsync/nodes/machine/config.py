@@ -21,6 +21,12 @@ class Unknown:
     tag: Hashable = None
 
 
+def holds_unknown(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(holds_unknown, value.values()))
+    return any(map(holds_unknown, value)) if isinstance(value, list | tuple) else isinstance(value, Unknown)
+
+
 class Generated(dict[str, Any]):
     """The content of a generated file or unit: not its text, but the settings that decide the text."""
 

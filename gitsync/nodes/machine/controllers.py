@@ -157,10 +157,11 @@ def _frequency_in(part: ConfigPart, pool: str, current: Controllers) -> float | 
     return current.frequency(pool)
 
 
-def _has_failed(obj: Object) -> bool:
-    """The controllers append a condition for each attempt."""
+def rejection(obj: Object | None) -> Object | None:
+    """The condition in which a controller refuses an object. It appends one for each attempt."""
     last = next(reversed(mappings(obj, "status", "conditions")), {})
-    return last.get("type") == "Failure" or (last.get("type"), last.get("status")) == ("Accepted", "False")
+    refused = last.get("type") == "Failure" or (last.get("type"), last.get("status")) == ("Accepted", "False")
+    return last if refused else None
 
 
 def observed(
@@ -176,7 +177,7 @@ def observed(
     The model takes their names and owners, and works their content out from the owners.
     """
     # One that selects no pool fails too, but is tried again.
-    failed = (ref for ref, obj in objects.items() if ref in settings and _has_failed(obj))
+    failed = (ref for ref, obj in objects.items() if ref in settings and rejection(obj))
     refused = frozenset(ref for ref in failed if topology.labelled(settings[ref].selector))
     taken = {ref: each for ref, each in settings.items() if ref not in refused}
     found = Controllers(topology, release, node_config, settings=settings, refused=refused)

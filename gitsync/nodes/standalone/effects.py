@@ -9,9 +9,11 @@ from gitsync.model.objects import Ref, conditions, differing, dig, mapping
 from gitsync.model.plan import Effect, Impact
 from gitsync.model.words import listed
 from gitsync.nodes import latency
+from gitsync.nodes.kata_choice import KATA_POOL, node_choice
 from gitsync.nodes.machine.compare import Difference, changed_parts, compare, renders_anew
 from gitsync.nodes.machine.config import PoolConfig, pool_config
 from gitsync.nodes.machine.policy import DisruptionPolicy
+from gitsync.nodes.placement import topologies
 from gitsync.nodes.prediction import LATER, Prediction, summed
 from gitsync.nodes.releases import LAYERING_ALWAYS_REBOOTS, Release, across
 from gitsync.nodes.standalone.kata import by_daemon_set
@@ -19,7 +21,7 @@ from gitsync.nodes.standalone.model import KINDS, TUNING_KINDS, StandaloneModel,
 from gitsync.nodes.standalone.pools import beyond_the_model
 from gitsync.nodes.standalone.rounds import disrupts, reboots_twice, writer_of
 from gitsync.nodes.state import Transition
-from gitsync.nodes.topology import ANY_POOL, KATA_POOL, custom, node_choice, topologies
+from gitsync.nodes.topology import ANY_POOL, custom
 from gitsync.nodes.tuning.causes import Owners, beyond_known_rules
 from gitsync.nodes.tuning.operand import RELEASED, Reload, Retuning
 from gitsync.nodes.tuning.rules import NAMESPACE

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 
-from gitsync.model.objects import Object, Ref, conditions, dig, mapping, mappings
+from gitsync.model.objects import Object, Ref, conditions, dig, mapping
 from gitsync.model.plan import Effect
 from gitsync.model.tracking import Baseline, TrackedRollout
 from gitsync.nodes import latency
-from gitsync.nodes.machine.controllers import SUFFIXES
-from gitsync.nodes.observation import Health, Observation, is_false, is_true, quoted, shortened
+from gitsync.nodes.kata_choice import KATA_POOL
+from gitsync.nodes.machine.controllers import SUFFIXES, rejection
+from gitsync.nodes.observation import Health, Observation, is_true, quoted, shortened
+from gitsync.nodes.placement import topology_of
 from gitsync.nodes.releases import Release
 from gitsync.nodes.standalone import kata_health, rendered
 from gitsync.nodes.standalone.model import model_of
 from gitsync.nodes.state import ClusterState
-from gitsync.nodes.topology import KATA_POOL, topology_of
 from gitsync.nodes.tuning import health as profiles
 from gitsync.nodes.tuning.groups import TunedNodes
 
@@ -93,10 +94,8 @@ def _rejections(rollout: TrackedRollout, state: ClusterState) -> Iterator[str]:
             # It also repeats the trouble of its pool and its Profiles, which is told from their own status.
             if degraded and is_true(degraded) and degraded.get("reason") not in _REPEATED:
                 yield f"{ref}: {quoted(degraded)}"
-        elif ref.kind in SUFFIXES:
-            last: Object = next(reversed(mappings(obj, "status", "conditions")), {})
-            if last.get("type") == "Failure" or (last.get("type") == "Accepted" and is_false(last)):
-                yield f"{ref}: {shortened(last.get('message'))}"
+        elif ref.kind in SUFFIXES and (refused := rejection(obj)):
+            yield f"{ref}: {shortened(refused.get('message'))}"
 
 
 def failure(rollout: TrackedRollout, state: ClusterState) -> str | None:

@@ -1,9 +1,11 @@
 """The machine config that a KataConfig becomes. See openshift_controller.go of the Kata operator."""
 
 from gitsync.model.objects import Ref, dig, mapping
+from gitsync.nodes.kata_choice import KATA_POOL
 from gitsync.nodes.machine.config import ConfigPart
+from gitsync.nodes.placement import kata_in_force
 from gitsync.nodes.state import ClusterState
-from gitsync.nodes.topology import CONFIG_ROLE, KATA_POOL, Topology, kata_in_force
+from gitsync.nodes.topology import CONFIG_ROLE, Topology
 
 EXTENSION = "50-enable-sandboxed-containers-extension"
 GATES = Ref("KataFeatureGates", "openshift-sandboxed-containers-operator", "osc-feature-gates")

@@ -3,9 +3,10 @@
 from gitsync.model.objects import conditions, dig, fingerprint, mapping
 from gitsync.model.tracking import TrackedRollout
 from gitsync.model.words import listed
+from gitsync.nodes.kata_choice import KATA_POOL, kata_config, kata_nodes
 from gitsync.nodes.observation import Health, Observation, is_true, quoted
+from gitsync.nodes.placement import topology_of
 from gitsync.nodes.state import ClusterState
-from gitsync.nodes.topology import KATA_POOL, kata_config, kata_nodes, topology_of
 
 
 def _listed(state: ClusterState, *names: str) -> list[str]:

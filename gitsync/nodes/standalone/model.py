@@ -16,10 +16,11 @@ from gitsync.nodes.machine.controllers import GENERATED_NAME, SUFFIXES, Controll
 from gitsync.nodes.performance import components
 from gitsync.nodes.performance.components import Components
 from gitsync.nodes.performance.machine import NOTE
+from gitsync.nodes.placement import topology_of
 from gitsync.nodes.releases import PROFILE_SETS_CGROUP_V1, Release
 from gitsync.nodes.standalone.kata import EXTENSION, kata_parts
 from gitsync.nodes.state import ClusterState
-from gitsync.nodes.topology import Topology, topology_of
+from gitsync.nodes.topology import Topology
 from gitsync.nodes.tuning import arguments
 from gitsync.nodes.tuning.arguments import Readiness, Target, TunedArguments
 from gitsync.nodes.tuning.groups import TunedNodes, grouped, target_pools

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from gitsync.model.objects import Object, Ref, differing, dig, labels, mapping
 from gitsync.model.plan import Effect
 from gitsync.model.words import listed
+from gitsync.nodes.kata_choice import selection
 from gitsync.nodes.machine.compare import Difference
 from gitsync.nodes.state import ClusterState
-from gitsync.nodes.topology import Topology, selection
+from gitsync.nodes.topology import Topology
 
 _SELECTORS = ("nodeSelector", "machineConfigSelector")
 # Pinned images are pulled while the nodes run.

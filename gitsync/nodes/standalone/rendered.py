@@ -4,10 +4,10 @@ from gitsync.model.objects import Object, Ref, dig, fingerprint, mappings
 from gitsync.model.words import listed
 from gitsync.nodes.machine.config import PoolConfig, pool_config, stated_part
 from gitsync.nodes.observation import Health, Observation
+from gitsync.nodes.placement import topology_of
 from gitsync.nodes.releases import Release
 from gitsync.nodes.standalone.model import stated_parts
 from gitsync.nodes.state import ClusterState
-from gitsync.nodes.topology import topology_of
 
 
 def rendered_ref(pool: Object | None) -> Ref:

@@ -5,7 +5,7 @@ from gitsync.model.selectors import selects
 from gitsync.sandbox.simulator import statuses
 from gitsync.sandbox.simulator.machine_config import file_spec, machine_config
 from gitsync.sandbox.simulator.pools import progress
-from gitsync.sandbox.simulator.statuses import MCO, POOL_LABEL, ROLE
+from gitsync.sandbox.simulator.statuses import MCO, POOL_LABEL_PREFIX, ROLE
 from gitsync.sandbox.simulator.view import View, name_of, owned_by
 
 _POOL = "kata-oc"
@@ -95,7 +95,7 @@ def _pool() -> Object:
     return {
         "apiVersion": f"{MCO}v1",
         "kind": "MachineConfigPool",
-        "metadata": {"name": _POOL, "labels": {POOL_LABEL + _POOL: ""}},
+        "metadata": {"name": _POOL, "labels": {POOL_LABEL_PREFIX + _POOL: ""}},
         "spec": {
             "machineConfigSelector": {"matchExpressions": [roles]},
             "nodeSelector": {"matchLabels": {ROLE + _POOL: ""}},

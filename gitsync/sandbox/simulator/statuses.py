@@ -9,7 +9,7 @@ from gitsync.model.objects import Object, fingerprint
 NTO_NAMESPACE = "openshift-cluster-node-tuning-operator"
 ROLE = "node-role.kubernetes.io/"
 MCO = "machineconfiguration.openshift.io/"
-POOL_LABEL = "pools.operator.machineconfiguration.openshift.io/"
+POOL_LABEL_PREFIX = "pools.operator.machineconfiguration.openshift.io/"
 HYPERSHIFT = "hypershift.openshift.io/"
 NODE_POOL = f"{HYPERSHIFT}nodePool"
 CURRENT_CONFIG = f"{NODE_POOL}CurrentConfig"

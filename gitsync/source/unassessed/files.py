@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 
 from gitsync.kinds.table import DEFAULT_KINDS
 from gitsync.model import limits
-from gitsync.model.errors import InputError
 from gitsync.model.unassessed import Told, Unassessed
 from gitsync.model.words import listed
 from gitsync.runtime.deadline import Deadline
-from gitsync.runtime.text import decode
+from gitsync.runtime.text import as_text
 from gitsync.source.files.listing import Listing, is_manifest, is_values, with_parents
 from gitsync.source.files.tree import Entry, EntryKind
 from gitsync.source.unassessed.kinds import ACM, RENDER_IT, kinds_in_text
@@ -148,8 +147,5 @@ def _texts(listing: Listing, entries: Sequence[Entry], deadline: Deadline) -> di
             room -= entry.size
     for path, data in zip(readable, listing.tree.read(readable), strict=True):
         deadline.check(f"reading {path}")
-        try:
-            texts[path] = decode(data)
-        except InputError:
-            texts[path] = data.decode("latin-1")
+        texts[path] = as_text(data, "backslashreplace")
     return texts

@@ -149,14 +149,14 @@ def test_lines_in_json():
     assert read_documents(text)[0].locate(("a", "b", 1)) == 6
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 def test_encodings(encoding):
     assert decode("a: é\r\nb: 1\r".encode(encoding)) == "a: é\nb: 1\n"
 
 
 @pytest.mark.parametrize(
     ("data", "line"),
-    [("a: 1\nb: é\n".encode("latin-1"), 2), ("a: 1".encode("utf-16-le"), 1), (codecs.BOM_UTF16_BE + b"a", 1)],
+    [("a: 1\nb: é\n".encode("latin-1"), 2), (b"a: 1\nb: \0", 2), (codecs.BOM_UTF16_BE + b"a", 1)],
 )
 def test_other_encodings_are_refused(data, line):
     with pytest.raises(InputError) as caught:
