@@ -1,4 +1,4 @@
-"""The status of a fleet: one row for each cluster, and detail only where someone must act."""
+"""The status of a fleet: one row for each cluster, then why clusters wait, and where someone must act."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,19 +15,24 @@ from gitsync.report.parts.verdict import result_tone
 
 _COLUMNS = ("CLUSTER", "RESULT", "COMMIT", "CHECKED", "PLAN", "POOLS")
 _MOST_POOLS = 5
+_MOST_REASONS = 3
 
 
 def fleet_sections(statuses: Sequence[Status], width: int) -> list[list[Line]]:
     """Clusters with the same to say share one section."""
     skipped = {name for status in statuses for name in status.control.skipped_clusters}
     down = {each.cluster for each in statuses if each.problem and each.problem.is_outage} - skipped
-    # Time alone may never end a wait while a cluster is down.
-    waiting = {each.cluster for each in statuses if down and each.last and each.last.result is Result.WAITING}
+    waiting = {each.cluster: why for each in statuses if (why := _wait(each, skipped)) is not None}
+    # A reason may name a cluster's own digest, so a large fleet can have as many reasons as clusters.
+    reasons = dict(Counter(waiting.values()).most_common(_MOST_REASONS))
+    untold = [name for name, reason in waiting.items() if reason not in reasons]
     whole = Counter(_fleet_digest(status) for status in statuses if status.awaited_digest)
     alike: dict[tuple[Line, ...], list[str]] = {}
     for status in statuses:
-        lines = facts.fact_lines(facts.result_fact(status), width) if status.cluster in waiting else []
+        told = waiting.get(status.cluster) in reasons
+        lines = facts.fact_lines(facts.result_fact(status), width) if told else []
         lines += _detail(status, width, shared=whole[_fleet_digest(status)] > 1)
+        # Time alone may never end a wait while a cluster is down.
         if waiting and status.cluster in down:
             command = f"gitsync dismiss --skip-cluster {status.cluster}"
             lines.append(Line(f"    to go on without it: {safe(command)}", Tone.BOLD))
@@ -37,9 +42,20 @@ def fleet_sections(statuses: Sequence[Status], width: int) -> list[list[Line]]:
         [*wrap("Clusters " if names[1:] else "Cluster ", listed(names, 8), width, Tone.BOLD), *lines]
         for lines, names in alike.items()
     ]
+    if untold:
+        more = f"Also waiting: {listed(untold, 8)}. To see why: gitsync status --cluster {untold[0]}"
+        details.append(wrap("", more, width, hang=2))
     # Each cluster that could be reached has its own copy of such an order.
     orders = dict.fromkeys(fact for status in statuses for fact in facts.skipped(status, None))
     return [_table(statuses), *details, facts.fact_lines(orders, width)]
+
+
+def _wait(status: Status, skipped: set[str]) -> str | None:
+    """What its last pass waited for, unless that is a cluster which has been skipped since."""
+    if status.last is None or _result(status)[0] is not Result.WAITING:
+        return None
+    why = status.last.message
+    return None if any(f"--skip-cluster {name}`" in why for name in skipped) else why
 
 
 def _fleet_digest(status: Status) -> str:

@@ -24,7 +24,10 @@ def _result(status: Status) -> str:
 
 
 def _why(status: Status) -> str:
-    return status.problem.cause if status.problem else status.last.message if status.last else ""
+    if status.problem:
+        # The result before it says "skipped" already.
+        return status.problem.cause.removeprefix("skipped ")
+    return status.last.message if status.last else ""
 
 
 def watch_lines(statuses: Sequence[Status]) -> list[str]:

@@ -188,16 +188,14 @@ KEY_TEXT = """\
 vm.swappiness, live
 
 Cluster default
-  master           not set
-  worker           [sysctl] vm.swappiness = 10  base.yaml:13
-                     on worker-0, worker-1, worker-2
-  worker           not set
-                     on worker-3, worker-4, worker-5
-  worker-rt        [sysctl] vm.swappiness = 1   rt.yaml:13
-  clusters/batch   not set
-  clusters/canary  not set
-  clusters/db      not set
-  clusters/web     [sysctl] vm.swappiness = 2   tunings/fast.yaml:13
+  worker        [sysctl] vm.swappiness = 10  base.yaml:13
+                  on worker-0, worker-1, worker-2
+  worker        not set
+                  on worker-3, worker-4, worker-5
+  worker-rt     [sysctl] vm.swappiness = 1   rt.yaml:13
+  clusters/web  [sysctl] vm.swappiness = 2   tunings/fast.yaml:13
+
+Not set in 4 other pools: master, clusters/batch, clusters/canary, clusters/db
 
 Uncertain
   worker of default: the profile openshift-node is still reported by worker-0,

@@ -96,7 +96,9 @@ def outcomes(report: Report) -> list[tuple[Result, str]]:
         elif report.result is not None or (unplanned(plan) and (cluster or plan.message)):
             alike[plan.result or report.result or Result.FAILED, plan.message].append(cluster)
     # A failure outside any cluster, such as a fetch, shows in no plan.
-    if report.result is not None and all(result is not report.result for result, _ in alike):
+    # Where every cluster is skipped, nothing has failed, and nothing was synced either.
+    idle = skipped and not alike and report.result is Result.SYNCED
+    if report.result is not None and not idle and all(result is not report.result for result, _ in alike):
         alike[report.result, ""] = []
     found = [(Result.WAITING, f"skipped: {listed(skipped)}")] if skipped else []
     for (result, message), names in alike.items():

@@ -112,3 +112,8 @@ def test_resume_withdraws_a_skip(fleet, run):
 def test_skipping_a_site_that_answers_is_pointed_out(fleet, run):
     fleet.sites["south"].down = False
     assert "Cluster south is not down" in run(*SKIP).out
+
+
+def test_a_pass_over_skipped_sites_alone_does_not_say_synced(run):
+    run(*SKIP)
+    assert run(*SYNC, "--cluster", "south").out.endswith("\nskipped: south\n")

@@ -17,7 +17,7 @@ from gitsync.model.plan import Phase, Result
 from gitsync.model.record import Drift
 from gitsync.model.status import Status
 from gitsync.report.status import history_json, history_text, status_json, status_text
-from gitsync.report.watch import LiveView
+from gitsync.report.watch import LiveView, watch_lines
 from tests.unit.report.samples import COMMIT, DIGEST, LAST, NOW, ORDER, RECORD, ROLLING, STATUS, WEB
 from tests.unit.rollout.single import AT_NIGHT, WAVES, library, started
 
@@ -154,3 +154,42 @@ def test_the_bars_fit_the_screen():
     lines = view.redrawn(fleet, 60, 10, False).splitlines()
     assert (len(lines), max(map(len, lines)), lines[-1]) == (9, 59, "... and 23 more")
     assert view.redrawn(fleet, 60, 10, False).startswith("\x1b[9F\x1b[J")
+
+
+def waiting(name, why, **changes):
+    return site(name, record=replace(CALM, last=replace(LAST, result=Result.WAITING, message=why)), **changes)
+
+
+def test_a_fleet_says_why_its_clusters_wait():
+    fleet = [waiting("a", "no window"), waiting("b", "no window"), site("c")]
+    assert status_text(fleet).endswith("\n\nClusters a, b\nResult     waiting: no window\n")
+    assert "no window" not in status_text(
+        [waiting("a", "no window", control=Control(suspended=ORDER)), site("c")]
+    )
+
+
+def test_only_the_three_commonest_reasons_to_wait_are_shown():
+    fleet = [
+        *(waiting(name, f"reason {name}") for name in "abcd"),
+        waiting("e", "both"),
+        waiting("f", "both"),
+    ]
+    shown = status_text(fleet)
+    assert [line.partition("waiting: ")[2] for line in shown.splitlines() if line.startswith("Result")] == [
+        "reason a",
+        "reason b",
+        "both",
+    ]
+    assert shown.endswith("Also waiting: c, d. To see why: gitsync status --cluster c\n")
+
+
+def test_watch_tells_a_skipped_cluster_from_an_unreadable_one():
+    skipped = Finding(Severity.WARNING, "unreachable", "skipped by oncall: refused")
+    down = Finding(Severity.ERROR, "unreachable", "refused")
+    fleet = [site("a"), Status("b", NOW, problem=skipped), Status("c", NOW, problem=down)]
+    assert LiveView().redrawn(fleet, 80, 24, False) == "Clusters: 1 synced, 1 skipped, 1 unreadable\n"
+    assert watch_lines(fleet) == [
+        "synced on a",
+        "skipped on b: by oncall: refused",
+        "unreadable on c: refused",
+    ]

@@ -9,6 +9,7 @@ from gitsync.model.estimate import Estimate, across_clusters, elapsed
 from gitsync.report import json_report, markdown, text
 from gitsync.sync import control
 from tests.unit.rollout.single import WAVES, library, started
+from tests.unit.rollout.sites import Sites
 
 MINUTE = timedelta(minutes=1)
 # 12:00 UTC is 21:00 in Tokyo.
@@ -88,3 +89,30 @@ def test_a_suspended_pool_reads_as_a_sentence():
     single.sync()
     assert "suspended 1 change, replaces 2 nodes" in flat(single.report)
     assert "is suspended by oncall; `gitsync resume --pool clusters/canary` ends that" in flat(single.report)
+
+
+@pytest.mark.parametrize(
+    ("minutes", "limit", "total", "terms"),
+    [
+        ((20, 20, 20), 1, 60, "3 clusters, 1 at a time, so 3 x 20m"),
+        ((10, 30, 10), 1, 50, "3 clusters, 1 at a time, so 2 x 10m + 30m"),
+        # The third begins when the first ends, and outlasts the second.
+        ((10, 30, 25), 2, 35, "3 clusters, 2 at a time, so 10m + 25m"),
+    ],
+)
+def test_the_terms_of_a_fleet_add_up_to_its_estimate(minutes, limit, total, terms):
+    sites = [
+        Estimate("prod", n * MINUTE, timedelta(0), basis=(f"pace {n}",), max_clusters=limit) for n in minutes
+    ]
+    found, slowest = across_clusters(sites), max(minutes)
+    assert found.duration == total * MINUTE
+    assert found.basis == (terms, f"the slowest takes {slowest}m", f"pace {slowest}")
+
+
+def test_the_estimate_of_a_fleet_names_the_cluster_that_it_rests_on():
+    fleet = Sites(["a", "b"], waves=[{"name": "prod", "maxClusters": 1}])
+    fleet.git.commit(library("a=1"))
+    fleet.sync()
+    # Each has two nodes to replace, at the default of 15 minutes each.
+    assert "about 1h (2 clusters, 1 at a time, so 2 x 30m;" in flat(fleet.report)
+    assert "clusters/canary on a has 2 nodes to replace" in flat(fleet.report)

@@ -167,3 +167,27 @@ def test_a_diff_says_once_what_is_the_same_and_then_what_differs(offline):
         "on s3:",
         "nothing else",
     ]
+
+
+@pytest.mark.parametrize(
+    ("tuning", "text", "fix"),
+    [
+        (RATIO, "ration: 20", "did you mean 'ratio'?"),
+        (RATIO, "ratio: 20\nzone: a", "they use ratio"),
+        (TUNED, "ratio: 20", "remove it"),
+    ],
+)
+def test_a_variable_of_a_pool_that_its_tunings_do_not_use_is_a_warning(tmp_path, tuning, text, fix):
+    files = settings("ratio: 10", tunings="lib") | {"lib/web.yaml": tuning, "p.yaml": annotated("b", text)}
+    repository = loaded(tmp_path, files)
+    assert remarks(repository) == ["warning unused-variable p.yaml:3"]
+    assert fix in repository.findings[0].fix
+
+
+def test_diff_against_a_base_names_the_cluster_that_lacks_a_variable(offline):
+    offline.write("gitsync.yaml", settings("ratio: 10", "other: 1")["gitsync.yaml"])
+    offline.write("a.yaml", TUNED)
+    base = offline.commit()
+    offline.write("a.yaml", RATIO)
+    result = offline.run("diff", "--base", base)
+    assert (result.code, result.out.splitlines()[0]) == (2, "a.yaml:14: error [unknown-variable] on s1")
