@@ -1,6 +1,6 @@
 """Whether the operators have generated what a write was predicted to make them generate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from gitsync.model.objects import Object, Ref, dig, fingerprint, mapping
 from gitsync.model.tracking import Awaited, TrackedRollout
@@ -9,12 +9,18 @@ from gitsync.nodes.hosted.pool import control_plane_namespace, machines_of
 from gitsync.nodes.machine.controllers import SUFFIXES
 from gitsync.nodes.observation import Health, Observation
 from gitsync.nodes.state import ClusterState
+from gitsync.nodes.tuning.arguments import TunedArguments
 from gitsync.nodes.tuning.health import profile_of
 
 # What stands for several objects: all MachineConfigs whose names begin alike, all that the
 # PerformanceProfile of a NodePool generates, and the Profiles of a NodePool's nodes.
 FAMILY, HOSTED_PROFILE, HOSTED_NODES = "MachineConfigs", "HostedProfile", "HostedNodes"
-_READ_AS = {FAMILY: "MachineConfig", HOSTED_PROFILE: "GeneratedConfig", HOSTED_NODES: "NodePool"}
+_READ_AS = {
+    FAMILY: "MachineConfig",
+    "PerformanceProfile": "MachineConfig",
+    HOSTED_PROFILE: "GeneratedConfig",
+    HOSTED_NODES: "NodePool",
+}
 
 
 def argument_digest(argument: str) -> str:
@@ -89,6 +95,19 @@ def _described(ref: Ref) -> str:
     return f"the kernel arguments in {ref.name}" if "nto-" in ref.name else ref.name
 
 
+def unwritten(pool: Ref, held: Iterable[TunedArguments], state: ClusterState) -> str | None:
+    """Names kernel arguments that a pool's Tuneds surely ask for, and that the operator has not written."""
+    for each in held:
+        absent = each.stored is None and not each.doubt and _kind_read(each.holder) not in state.unknown
+        if each.due or (absent and not _out_of_sight(pool, state)):
+            return f"the operators have yet to generate {_described(each.holder)}"
+    return None
+
+
+def _kind_read(ref: Ref) -> str:
+    return _READ_AS.get(ref.kind, ref.kind)
+
+
 def _lagging(rollout: TrackedRollout, state: ClusterState) -> Iterator[Ref]:
     """The KubeletConfigs and the like whose controller says that it has not seen their last edit."""
     for ref in rollout.objects:
@@ -127,8 +146,7 @@ def missing(rollout: TrackedRollout, state: ClusterState) -> Observation | None:
     sure, unsure = [f"the machine config of {ref}" for ref in _lagging(rollout, state)], []
     suffices = _status_suffices(rollout, state)
     for awaited in rollout.awaited:
-        kind = "MachineConfig" if awaited.ref.kind == "PerformanceProfile" else awaited.ref.kind
-        if why := state.unknown.get(_READ_AS.get(kind, kind)):
+        if why := state.unknown.get(_kind_read(awaited.ref)):
             # Where one config is all that was predicted, the pool's own status is proof enough.
             unsure += [f"{_described(awaited.ref)} ({why})"] if rollout.rounds > 1 else []
         elif not (suffices or _arrived(awaited, state)):

@@ -10,6 +10,7 @@ from gitsync.model.record import Record
 from gitsync.model.tracking import Baseline, TrackedRollout
 from gitsync.nodes import health
 from gitsync.nodes.hosted.content import named
+from gitsync.nodes.hosted.pool import in_place
 from gitsync.nodes.standalone import model as standalone
 
 
@@ -35,10 +36,11 @@ def assumed_rollouts(draft: Draft, paused: Collection[Ref]) -> Iterator[TrackedR
         return
     for pool in (pool for pool in _pools(marked, draft) if pool not in paused):
         answers = health.POOLS[pool.kind]
+        replaces = pool.kind == "NodePool" and not in_place(state.get(pool))
         yield TrackedRollout(
             pool=pool,
             wave="",
-            effect=Effect.REBOOT,
+            effect=Effect.REPLACE if replaces else Effect.REBOOT,
             certain=False,
             count=answers.size(state.get(pool)),
             nodes=tuple(answers.nodes(pool, state)),

@@ -173,6 +173,9 @@ def _judge(rollout: TrackedRollout, state: ClusterState, control: Control) -> Ju
         return _degraded(rollout, seen.detail, early=early)
     if rollout.verdict or seen is None:
         return _after_the_end(rollout, seen, state)
+    at_rest = rollout.assumed and seen.health in (Health.NOT_BEGUN, Health.DOUBTFUL, Health.DONE)
+    if at_rest and (owed := health.POOLS[rollout.pool.kind].owed(rollout.pool, state)):
+        return _owed(rollout, owed, state.time)
     if seen.health in (Health.NOT_BEGUN, Health.DOUBTFUL) and early:
         return _pending(replace(rollout, finished=None), seen.detail)
     if seen.health is Health.NOT_BEGUN:
@@ -187,6 +190,15 @@ def _judge(rollout: TrackedRollout, state: ClusterState, control: Control) -> Ju
     if seen.health in (Health.ROLLING, Health.UNKNOWN):
         return _under_way(replace(rollout, finished=None), seen, state.time)
     return _soak(rollout, seen, state.time)
+
+
+def _owed(rollout: TrackedRollout, detail: str, now: datetime) -> Judged:
+    """The record was lost before the operators acted. Once they do, the pool has the start timeout anew."""
+    limit = rollout.written + timedelta(seconds=rollout.start_timeout)
+    rollout = replace(rollout, started=now, finished=None)
+    if now < limit:
+        return replace(_pending(rollout, detail), times_out=limit)
+    return Judged(rollout, Phase.TIMED_OUT, f"no rollout began since the record was lost: {detail}")
 
 
 def _degraded(rollout: TrackedRollout, detail: str, *, early: bool) -> Judged:

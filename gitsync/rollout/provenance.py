@@ -24,7 +24,7 @@ def _is_among(recorded: str, sources: Iterable[str]) -> bool:
     return plain(recorded) in map(plain, sources)
 
 
-def _origin(source: str, cluster: str) -> str:
+def origin(source: str, cluster: str = DEFAULT_CLUSTER) -> str:
     return source.removesuffix("#.") + ("" if cluster == DEFAULT_CLUSTER else f" (cluster {cluster})")
 
 
@@ -45,8 +45,8 @@ def came_from(entry: Managed, record: Record, request: Request) -> str:
     vague = record.is_of_first_release and not (record.source.startswith("/") or _ACCESS.match(record.source))
     if vague or not (sources and record.source):
         return entry.source
-    recorded = entry.source or _origin(record.source, record.cluster or request.cluster.name)
-    return "" if _is_among(recorded, (_origin(each, request.cluster.name) for each in sources)) else recorded
+    recorded = entry.source or origin(record.source, record.cluster or request.cluster.name)
+    return "" if _is_among(recorded, (origin(each, request.cluster.name) for each in sources)) else recorded
 
 
 def foreign_prunes(draft: Draft, record: Record) -> dict[Ref, str]:
@@ -73,6 +73,6 @@ def warnings(draft: Draft, record: Record) -> Iterator[Finding]:
         fix = "check the contexts in gitsync.yaml and --context; if it was renamed, approve the plan"
         yield Finding(Severity.WARNING, "wrong-cluster", why, fix)
     elif _has_moved(draft, record):
-        cause = f"the last sync came from {record.source}"
+        cause = f"the last sync came from {origin(record.source)}"
         fix = "if both sources are in use, give each its own --name"
         yield Finding(Severity.WARNING, "source-changed", cause, fix)

@@ -51,7 +51,10 @@ class Thresholds:
     def source_change(self, refs: Collection[Ref]) -> str | None:
         if not (foreign := [ref for ref in refs if ref in self._foreign_prunes]):
             return None
-        return f"it prunes {listed(foreign)}, which came from {self._foreign_prunes[foreign[0]]}"
+        cause = f"it prunes {listed(foreign)}, which came from {self._foreign_prunes[foreign[0]]}"
+        request = self.draft.request
+        now = provenance.origin(request.source, request.cluster.name)
+        return f"{cause}, not from {now}" if request.source else cause
 
     def wave_approval(self, group: ChangeGroup) -> str | None:
         wave = self.waves[group.wave]

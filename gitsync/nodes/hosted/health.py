@@ -2,9 +2,10 @@
 
 from gitsync.model.objects import Object, Ref, annotations, conditions, dig, mapping
 from gitsync.model.tracking import Baseline, TrackedRollout
+from gitsync.nodes.awaited import unwritten
 from gitsync.nodes.hosted.access import hosted_cluster, nodes_of, view_of
 from gitsync.nodes.hosted.content import PREFIX
-from gitsync.nodes.hosted.model import model_of
+from gitsync.nodes.hosted.model import HostedModel, model_of
 from gitsync.nodes.hosted.pool import (
     control_plane_namespace,
     machines_of,
@@ -75,6 +76,15 @@ def rolling(ref: Ref, state: ClusterState) -> bool:
     found = conditions(pool)
     updating = any(is_true(found.get(name)) for name in _UPDATING)
     return updating or _failed_in_place(pool) or bool(_machines_behind(ref, state))
+
+
+def _model(ref: Ref, state: ClusterState) -> HostedModel:
+    return model_of(ref, state, Release(releases_of(state.get(ref), state)[-1]))
+
+
+def owed(ref: Ref, state: ClusterState) -> str | None:
+    """What shows, with no record of a write, that a rollout has yet to begin."""
+    return unwritten(ref, filter(None, [_model(ref, state).arguments]), state)
 
 
 def baseline(rollout: TrackedRollout, state: ClusterState) -> Baseline:
@@ -161,7 +171,7 @@ def _observe_nodes(ref: Ref, state: ClusterState) -> Observation | None:
     pool, found = state.get(ref), nodes(ref, state)
     if len(found) < (wanted := node_count(pool) or 0):
         return Observation(Health.ROLLING, f"only {len(found)} of {wanted} nodes are in the hosted cluster")
-    tuned = model_of(ref, state, Release(releases_of(pool, state)[-1])).tuned
+    tuned = _model(ref, state).tuned
     expected = {node: names for node, names in profiles.expected_profiles(tuned).items() if node in found}
     return profiles.observe(expected, tuned.tuning, view.objects.get)
 

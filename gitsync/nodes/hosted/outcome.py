@@ -48,7 +48,7 @@ def _outcome(transition: Transition, ref: Ref, imagined: Object | None = None) -
     steps = across(minors, lambda release: HostedStep(transition, content, release, imagined))
     step, before, after = steps[0], steps[0].before, steps[0].after
     reconciled = step.edits["config"] and in_place(step.pool) and not before.blocked
-    kinds = {manifest.get("kind") for manifest, _ in (*content.configs, *content.profiles)}
+    kinds = {str(manifest.get("kind")) for manifest, _ in (*content.configs, *content.profiles)}
     return HostedOutcome(
         ref=ref,
         prediction=worst_of([each.prediction for each in steps]),

@@ -6,13 +6,14 @@ from gitsync.model.objects import Object, Ref, conditions, dig, mapping
 from gitsync.model.plan import Effect
 from gitsync.model.tracking import Baseline, TrackedRollout
 from gitsync.nodes import latency
+from gitsync.nodes.awaited import unwritten
 from gitsync.nodes.kata_choice import KATA_POOL
 from gitsync.nodes.machine.controllers import SUFFIXES, rejection
 from gitsync.nodes.observation import Health, Observation, is_true, quoted, shortened
 from gitsync.nodes.placement import topology_of
 from gitsync.nodes.releases import Release
 from gitsync.nodes.standalone import kata_health, rendered
-from gitsync.nodes.standalone.model import model_of
+from gitsync.nodes.standalone.model import StandaloneModel, model_of
 from gitsync.nodes.state import ClusterState
 from gitsync.nodes.tuning import health as profiles
 from gitsync.nodes.tuning.groups import TunedNodes
@@ -130,8 +131,22 @@ def unrendered(rollout: TrackedRollout, state: ClusterState) -> Observation | No
     return None
 
 
+def _model(state: ClusterState) -> StandaloneModel:
+    return model_of(state, Release(state.versions.standalone[-1]))
+
+
+def owed(ref: Ref, state: ClusterState) -> str | None:
+    """What shows, with no record of a write, that a rollout has yet to begin."""
+    behind = rendered.behind(ref.name, state.get(ref) or {}, state)
+    if behind and behind.health is Health.NOT_BEGUN:
+        return behind.detail
+    model = state.derived(_model)
+    held = (each for each in model.arguments.values() if ref.name in model.topology.taking(each.labels))
+    return unwritten(ref, held, state)
+
+
 def _tuned_nodes(state: ClusterState) -> tuple[TunedNodes, dict[str, set[str]]]:
-    tuned = model_of(state, Release(state.versions.standalone[-1])).tuned
+    tuned = state.derived(_model).tuned
     return tuned, profiles.expected_profiles(tuned)
 
 

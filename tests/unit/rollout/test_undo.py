@@ -166,6 +166,36 @@ def test_a_lost_record_does_not_let_a_change_past_a_stuck_canary():
     assert (single.finish(), ratios(single)) == (Result.SYNCED, (20, 20))
 
 
+def boots(argument):
+    text = m.profile({}, argument)
+    return {"t.yaml": [m.tuned(role, text, role=role) for role in ("worker-rt", "master")]}
+
+
+def configs(argument):
+    roles = ("worker-rt", "master")
+    return {"mc.yaml": [m.machine_config(f"60-{role}", role, kernelArguments=[argument]) for role in roles]}
+
+
+@pytest.mark.parametrize("first", [False, True], ids=["edited", "first"])
+@pytest.mark.parametrize(("files", "waves"), [(library, WAVES), (boots, RT_FIRST), (configs, RT_FIRST)])
+def test_a_lost_record_does_not_let_a_change_past_a_canary_that_never_began(files, waves, first):
+    single = started(None if first else files("a=1"), waves=waves)
+    single.settle()
+    single.commit(files("a=2"))
+    single.sync()
+    [later] = single.waits
+    single.site.lose_record()
+    # The operators are down.
+    for result in (Result.WAITING, Result.HELD, Result.HELD):
+        assert (single.sync(), single.waits.get(later)) == (result, "wave")
+        single.now += timedelta(minutes=20)
+    single.now -= timedelta(minutes=19)
+    while single.step() and not single.simulator.disrupted:
+        single.sync()
+        assert single.waits.get(later) == "wave"
+    assert single.finish() is Result.SYNCED
+
+
 def test_a_lost_record_does_not_let_a_sysctl_past_nodes_that_could_not_load_it():
     single = started(delay=0, waves=RT_FIRST)
     text, roles = m.profile({FAILURE: 1}), ("worker-rt", "master")
