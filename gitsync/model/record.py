@@ -133,6 +133,7 @@ class Record:
     populated: tuple[str, ...] = ()
     emptied: datetime | None = None
     in_the_way: dict[str, datetime] = field(default_factory=dict)  # others' rollouts that fill the budget
+    unseen: tuple[str, ...] = ()  # the kinds of pool that could not be read since the record was lost
 
     @property
     def is_new(self) -> bool:

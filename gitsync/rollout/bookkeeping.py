@@ -17,6 +17,7 @@ from gitsync.rollout.approval import unpause_identity
 from gitsync.rollout.conflicts import repairs_after
 from gitsync.rollout.gates import Gate
 from gitsync.rollout.intents import with_written
+from gitsync.rollout.lost_record import still_unseen
 from gitsync.rollout.promises import last_finished, promises
 from gitsync.rollout.receipts import with_receipts
 from gitsync.rollout.schedule import Schedule
@@ -107,6 +108,7 @@ def _as_scheduled(schedule: Schedule, digests: tuple[str, ...]) -> Record:
         populated=absence.populated(live, record),
         emptied=(record.emptied or live.time) if live.emptied else None,
         in_the_way=situation.budget.in_the_way,
+        unseen=still_unseen(record, situation.draft),
     )
 
 

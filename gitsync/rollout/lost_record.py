@@ -25,16 +25,22 @@ def _pools(marked: Collection[Ref], draft: Draft) -> Iterator[Ref]:
 def record_of(draft: Draft) -> Record:
     """The cluster's record, or a new one that lists the objects with gitsync's mark."""
     record, found = draft.live.record or Record(), draft.comparison.recovered
-    return replace(record, objects=found, cluster=draft.request.cluster.name) if found else record
+    name = draft.request.cluster.name
+    return replace(record, objects=found, cluster=name, unseen=tuple(health.POOLS)) if found else record
 
 
-def assumed_rollouts(draft: Draft, paused: Collection[Ref]) -> Iterator[TrackedRollout]:
+def still_unseen(record: Record, draft: Draft) -> tuple[str, ...]:
+    return tuple(kind for kind in record.unseen if kind in draft.live.unknown)
+
+
+def assumed_rollouts(draft: Draft, record: Record, paused: Collection[Ref]) -> Iterator[TrackedRollout]:
     """Each holds later waves and the budget until its pool is seen to be well, or has not begun in time."""
     rollout, state = draft.request.config.rollout, draft.state
-    marked = {entry.ref for entry in draft.comparison.recovered}
-    if not (marked and (rollout.waves or rollout.max_disrupted_nodes is not None)):
+    if not (record.unseen and (rollout.waves or rollout.max_disrupted_nodes is not None)):
         return
-    for pool in (pool for pool in _pools(marked, draft) if pool not in paused):
+    known = {*paused, *(each.pool for each in record.watches if each.effect.disruptive)}
+    tuned = _pools({entry.ref for entry in record.objects}, draft)
+    for pool in (pool for pool in tuned if pool.kind in record.unseen and pool not in known):
         answers = health.POOLS[pool.kind]
         replaces = pool.kind == "NodePool" and not in_place(state.get(pool))
         yield TrackedRollout(

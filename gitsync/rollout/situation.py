@@ -54,7 +54,7 @@ class Situation:
         self._windows: dict[int, tuple[bool, datetime | None]] = {}
 
     def _judged(self, surprises: list[TrackedRollout]) -> list[Judged]:
-        assumed = assumed_rollouts(self.draft, self.paused) if self.draft.request.writes else ()
+        assumed = assumed_rollouts(self.draft, self.record, self.paused) if self.draft.request.writes else ()
         rollouts = pauses.with_pauses((*self.record.watches, *surprises, *assumed), self.paused, self.state)
         current = (progress.with_limits(rollout, self.waves, self.state) for rollout in rollouts)
         kept = progress.kept_for(self.waves, has_changes=bool(self.draft.edits))

@@ -196,6 +196,20 @@ def test_a_lost_record_does_not_let_a_change_past_a_canary_that_never_began(file
     assert single.finish() is Result.SYNCED
 
 
+@pytest.mark.parametrize("answer", [403, 404])
+def test_a_record_that_is_lost_while_no_pool_can_be_read_lets_nothing_past_a_failed_canary(answer):
+    single = started(configs("a=1"), delay=0, waves=RT_FIRST)
+    single.commit(configs(FAILURE))
+    assert single.finish() is Result.HELD
+    single.site.lose_record()
+    single.site.answers["MachineConfigPool"] = answer
+    single.finish()
+    single.site.answers.clear()
+    for _ in range(2):
+        assert (single.finish(), single.waits.get("60-master")) == (Result.HELD, "wave")
+        single.now += timedelta(hours=2)
+
+
 def test_a_lost_record_does_not_let_a_sysctl_past_nodes_that_could_not_load_it():
     single = started(delay=0, waves=RT_FIRST)
     text, roles = m.profile({FAILURE: 1}), ("worker-rt", "master")
