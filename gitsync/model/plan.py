@@ -205,6 +205,7 @@ class Plan:
     estimates: tuple[Estimate, ...] = ()
     rollbacks: tuple[Rollback, ...] = ()  # those in force
     skipped: bool = False  # it is down and a person has skipped it, so its result does not count
+    approved: str = ""  # by whom and why, while an approval holds
 
 
 @dataclass(frozen=True)

@@ -82,16 +82,23 @@ def known_nodes(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait 
     return unreadable(("NodePool",) if hosted else ("MachineConfigPool", "CoreNode"), situation)
 
 
+def _rolled_back(group: ChangeGroup, situation: Situation, tally: Tally) -> str | None:
+    """Why a group may be the change that has failed. No approval lets that go on."""
+    gates, revision = (tally.own, tally.others), situation.draft.request.revision
+    barriers = (gate.rolled_back.get(file) for file in group.files for gate in gates)
+    if barrier := next((each for each in barriers if each and each.wave <= group.wave), None):
+        return barrier.reason
+    undone = any(wave < group.wave and blamed == revision for gate in gates for wave, blamed in gate.reverted)
+    if undone and situation.is_urgent(group):
+        return "this commit is rolled back in an earlier wave; commit a fix or a revert"
+    return None
+
+
 def rollback(group: ChangeGroup, situation: Situation, tally: Tally) -> Wait | None:
     request = situation.draft.request
     if (held := situation.rollback_of(group)) is None:
-        barriers = (gate.rolled_back.get(file) for file in group.files for gate in (tally.own, tally.others))
-        barrier = next((each for each in barriers if each and each.wave <= group.wave), None)
-        return (
-            Wait(Result.HELD, "rollback", barrier.reason)
-            if barrier and not situation.is_urgent(group)
-            else None
-        )
+        why = _rolled_back(group, situation, tally)
+        return Wait(Result.HELD, "rollback", why) if why else None
     reason = f"{listed(held.pools)} is held at commit {held.to[:12]}"
     if request.head is None or held.to in request.unavailable:
         return Wait(Result.HELD, "rollback", reason)

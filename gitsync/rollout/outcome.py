@@ -51,6 +51,7 @@ def plan_of(schedule: Schedule) -> Plan:
         operations=tuple(operation.shown() for operation in schedule.operations),
         estimates=tuple(estimates(schedule)),
         rollbacks=situation.rollbacks,
+        approved=approval.order.told if (approval := situation.approval.approval) else "",
     )
 
 

@@ -21,6 +21,7 @@ _TIMEOUT, _TIMEOUT_PER_NODE = timedelta(hours=1), timedelta(minutes=15)
 # A finished rollout stays in view this long, and holds later waves again if its pool degrades.
 _KEPT, _KEPT_IN_A_FLEET = timedelta(hours=24), timedelta(days=8)
 _NEVER = datetime.min.replace(tzinfo=UTC)
+_SOAKING_UNTIL = "; soaking until"
 # What TuneD says of a patch that reaches a node before the profile that it includes.
 _NOT_GENERATED = f"Cannot find profile '{PERFORMANCE_PREFIX}"
 
@@ -277,5 +278,13 @@ def _soak(rollout: TrackedRollout, seen: Observation, now: datetime) -> Judged:
         detail += "; not waited for"
     rollout = replace(rollout, finished=finished, verified=seen.verified)
     if now < (until := finished + timedelta(seconds=rollout.soak)):
-        return Judged(rollout, Phase.SOAKING, f"{detail}; soaking until {until:%H:%M:%S} UTC")
+        return Judged(rollout, Phase.SOAKING, f"{detail}{_SOAKING_UNTIL} {until:%H:%M:%S} UTC")
     return Judged(replace(rollout, verdict=detail), Phase.DONE, detail)
+
+
+def between_passes(judged: Judged, now: datetime) -> Progress:
+    """A soak counts from the pass that records it, so until then its end is not known."""
+    if judged.phase is Phase.SOAKING and judged.rollout.finished == now:
+        detail = judged.detail.partition(_SOAKING_UNTIL)[0]
+        return replace(judged.progress, detail=f"{detail}; the next pass starts the soak")
+    return judged.progress

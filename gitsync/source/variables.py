@@ -142,6 +142,7 @@ class Filler:
                     f"define it under `vars`; this cluster has {listed(sorted(self._variables), 8) or 'none'}"
                 )
                 fix = did_you_mean(found[1], self._variables, known)
+                fix += "" if fix == known else " If that one is misspelt, correct it under `vars`"
                 remarks.error("unknown-variable", f"there is no variable {found[1]!r}", fix, *place)
             elif is_profile and _before_the_value(line, attempt) and not _WORD.fullmatch(variable.text):
                 cause = f"the variable {found[1]!r} would add a setting or a section to the profile"

@@ -15,7 +15,7 @@ from gitsync.model.status import Status
 from gitsync.nodes.health import POOLS
 from gitsync.rollout import pauses
 from gitsync.rollout.intents import settled
-from gitsync.rollout.progress import dismissal, judge
+from gitsync.rollout.progress import between_passes, dismissal, judge
 from gitsync.rollout.receipts import with_receipts
 from gitsync.runtime.deadline import Deadline
 from gitsync.runtime.threads import concurrently
@@ -50,7 +50,7 @@ def status_of(clusters: Clusters, cluster: ClusterConfig, deadline: Deadline) ->
         time=live.time,
         record=live.record and record,
         control=replace(live.control, dismissed=others | ours),
-        progress=tuple(each.progress for each in judged),
+        progress=tuple(between_passes(each, live.time) for each in judged),
         checked=lease.renewed(held),
         holder=lease.holder(held, live.time),
         receipts=with_receipts(record.receipts, judged, state, afresh=True),
@@ -144,6 +144,8 @@ def approve(
 
     def decide(control: Control, record: Record | None, order: ControlCommand) -> Control | None:
         if record and digest in record.digests:
+            if control.approval and control.approval.digest in record.digests and not order.reason:
+                order = replace(order, reason=control.approval.order.reason)
             seen = (record.last and record.last.revision) or "unknown"
             return replace(control, approval=Approval(record.digests[0], order, open_window, now, pool, seen))
         return replace(control, approval=Approval(digest, order, open_window, now, pool)) if ahead else None

@@ -128,7 +128,11 @@ def drafted(
         live = replace(live, time=now)
     elif base is None:
         cause = f"the snapshot has no cluster {cluster.name}, only {listed(options.snapshots or ())}"
-        raise InputError(cause, "pick one with --cluster, or save them all", rule="bad-snapshot")
+        raise InputError(
+            cause,
+            "pick one with --cluster, add --base for its worst case, or save them all",
+            rule="bad-snapshot",
+        )
     live = live or no_cluster(now)
     return draft_of(request, live if base is None else as_if_synced(live, base))
 

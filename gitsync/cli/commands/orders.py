@@ -164,7 +164,8 @@ def _skip_cluster(settings: Namespace, name: str) -> int:
         fix = did_you_mean(
             name, set(known) - {name}, "run this in the repository of the fleet, or pass --repo"
         )
-        raise InputError(f"gitsync.yaml has no cluster {name!r} beside others", fix, rule="unknown-cluster")
+        cause = f"{name} is the only cluster" if name in known else f"gitsync.yaml has no cluster {name!r}"
+        raise InputError(cause, fix, rule="unknown-cluster")
 
     def decision_for(_: Clusters, cluster: ClusterConfig, __: Deadline) -> control.Decision | None:
         return None if cluster.name == name else control.skip_cluster(name)

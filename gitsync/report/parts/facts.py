@@ -92,7 +92,9 @@ def facts_of(status: Status) -> Iterator[Fact]:
         yield from awaited(status, digest)
     elif status.digest and not (approval and approval.now):
         yield Fact("Plan", f"{status.digest} waits")
-        yield Fact("", f"for an urgent fix: {approve_command(status.digest)} --now")
+        # After a failure, what waits is most likely the change that failed.
+        if not (control.rollbacks or any(each.phase.failed for each in status.progress)):
+            yield Fact("", f"for an urgent fix: {approve_command(status.digest)} --now")
     for pool, order in control.dismissed.items():
         yield Fact("Dismissed", f"{pool} {_ordered(order, now)}")
 

@@ -136,5 +136,16 @@ def remarks(report: Report) -> list[Remark]:
         found[:0] = map(Remark, statements(by_wave(report, wave_order(report.plans))))
     previewed = report.staged and report.result is None and any(plan.steps for plan in report.plans)
     if previewed and not any(plan.needs_approval or uncounted(report, plan) for plan in report.plans):
-        found.append(Remark("All at once; no approval needed" if _at_once(report) else "No approval needed"))
-    return found
+        unasked = "All at once; no approval needed" if _at_once(report) else "No approval needed"
+        given = distinct(f"Approved {plan.approved}" for plan in report.plans if plan.approved)
+        found += map(Remark, given or [unasked])
+    return found + _all_windows(report)
+
+
+def _all_windows(report: Report) -> list[Remark]:
+    """After a pass, each cluster's result has only its own digest."""
+    waiting = [p for p in report.plans if any(step.wait and step.wait.code == "window" for step in p.steps)]
+    if not (report.result and report.digest and waiting[1:]):
+        return []
+    command = f"{approve_command(report.digest)} --open-window"
+    return [Remark("To approve the plan of every cluster, and not wait for a window", command)]

@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 
 from gitsync.model.plan import Result
+from gitsync.report.status import status_text
 from gitsync.sandbox.simulator.simulator import FAILURE
 from gitsync.sandbox.simulator.statuses import ROLE
 from gitsync.sync import control
@@ -88,6 +89,43 @@ def test_the_command_that_it_shows_opens_the_window_for_a_rollback():
     assert f"gitsync approve {single.plan.digest} --open-window" in single.plan.message
     single.approve(open_window=True)
     assert (single.finish(), ratios(single)) == (Result.HELD, (10, 10))
+
+
+def test_an_approval_that_hurries_a_rollback_does_not_send_the_bad_change_on():
+    single = failing()
+    single.configure(waves=WAVES, onFailure="revert", windows=AT_NIGHT)
+    single.finish()
+    single.approve(now=True)
+    assert (single.finish(), ratios(single)) == (Result.HELD, (10, 10))
+
+
+def test_no_approval_sends_on_the_other_files_of_a_commit_that_was_rolled_back():
+    def files(argument):
+        config = m.machine_config("60-boot", kernelArguments=[argument])
+        return {f"boot-{p}.yaml": m.config_map(f"boot-{p}", config, key="config") for p in ("canary", "web")}
+
+    pools = {f"{p}.yaml": m.pool(p, ["base"], [f"boot-{p}"]) for p in ("canary", "web")}
+    single = started(files("a=1") | pools, delay=0, waves=WAVES, onFailure="revert")
+    single.commit(files(FAILURE))
+    run_into_timeout(single)
+    single.finish()
+    single.approve(now=True)
+    assert single.finish() is Result.HELD
+    assert FAILURE not in str(single.store.get("ConfigMap", "clusters", "boot-web"))
+    single.commit({"boot-web.yaml": files("urgent=1")["boot-web.yaml"]})
+    single.finish()
+    single.approve(now=True)
+    single.finish()
+    assert "urgent=1" in str(single.store.get("ConfigMap", "clusters", "boot-web"))
+
+
+@pytest.mark.parametrize("on_failure", ["hold", "revert"])
+def test_status_does_not_offer_to_hurry_a_change_that_has_failed(on_failure):
+    single = failing()
+    single.configure(waves=WAVES, onFailure=on_failure)
+    single.finish()
+    assert single.status().digest
+    assert "--now" not in status_text([single.status()])
 
 
 def test_only_the_failed_wave_goes_back():
