@@ -91,7 +91,9 @@ class Forecaster:
                 {a for a in loses if a in removed},
             )
         gained, lost = (tuple(sorted(map(argument_digest, each))) for each in (gains, loses))
-        yield Awaited(ref, content_name(ref, self.state), not (new and new.doubt), gained, lost)
+        # The operator creates nothing for no arguments, so those that are taken back in time leave no trace.
+        sure = not (new and new.doubt) and bool(will or self.state.get(ref))
+        yield Awaited(ref, content_name(ref, self.state), sure, gained, lost)
 
     def _name(self, config: PoolConfig) -> str:
         parts = [

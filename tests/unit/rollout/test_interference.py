@@ -197,3 +197,21 @@ def test_the_end_of_an_earlier_roll_is_not_taken_for_that_of_the_next(reverted):
             single.sync()
             assert "base-web" not in single.written or pool()["metadata"]["annotations"] != before
             single.step()
+
+
+def standalone_tuned(argument):
+    return {"tuned.yaml": m.tuned("a", m.profile({"vm.dirty_ratio": 10}, argument), role="worker-rt")}
+
+
+@pytest.mark.parametrize("one_reboot", [False, True])
+@pytest.mark.parametrize(("tuned", "config"), [(library, hosted), (standalone_tuned, standalone)])
+def test_first_kernel_arguments_that_are_taken_back_unseen_are_not_waited_for(tuned, config, one_reboot):
+    single = started(tuned(None), oneReboot=one_reboot)
+    single.commit(tuned("a=1") | config("b=1"))
+    single.sync()
+    single.commit(tuned(None))
+    single.finish()
+    single.now += timedelta(minutes=20)
+    single.finish()
+    single.now += timedelta(minutes=20)
+    assert (single.finish(), set(single.phases.values())) == (Result.SYNCED, {Phase.DONE})

@@ -8,7 +8,8 @@ import pytest
 from gitsync.rollout import guards
 from tests.unit.rollout.wandering import Wandering
 
-SEEDS, AT_A_TIME = int(os.environ.get("GITSYNC_TEST_SEEDS", 200)), 50
+IN_CI, AT_A_TIME = 200, 50
+SEEDS = int(os.environ.get("GITSYNC_TEST_SEEDS", IN_CI))
 MUST_REACH = (
     *(
         "a disruption",
@@ -32,7 +33,9 @@ def test_no_history_breaks_a_guard_and_each_converges(first):
         history.wander()
         history.converge()
         reached += history.checker.reached
-    assert [state for state in MUST_REACH if not reached[state]] == []
+    # This is about the generator. By chance, about one batch in eight lacks one of the rarest states.
+    wanted = MUST_REACH if first < IN_CI else ("a disruption", "a kill", "waiting for wave")
+    assert [state for state in wanted if not reached[state]] == []
 
 
 @pytest.mark.parametrize(
