@@ -20,6 +20,8 @@ from gitsync.model.record import Managed
 # The uid of an object that stands for a manifest at the base of a Git diff.
 FROM_GIT = "git"
 
+_BEING_DELETED = "the live object is being deleted"
+
 
 @dataclass
 class Comparison:
@@ -64,6 +66,9 @@ def compare(desired: DesiredState, live: LiveState, *, advisory: bool = False) -
             result.edits[ref] = edit
         elif not problems:
             result.unchanged += 1
+            if kind.whole and dig(obj, "metadata", "deletionTimestamp"):
+                fix = "the first sync after it is gone creates it again, under the guards"
+                result.findings.append(wanted.warning("being-deleted", _BEING_DELETED, fix))
     return result
 
 
@@ -86,7 +91,7 @@ def _obstacles(kind: Kind, wanted: Desired, obj: Object | None, live: LiveState)
 
 def _frozen(kind: Kind, wanted: Desired, edit: Edit, obj: Object) -> Iterator[Finding]:
     if dig(obj, "metadata", "deletionTimestamp"):
-        yield wanted.error("being-deleted", "the live object is being deleted", "sync again once it is gone")
+        yield wanted.error("being-deleted", _BEING_DELETED, "sync again once it is gone")
     elif obj.get("immutable") and any(change.path[0] == kind.body for change in edit.change.fields):
         yield wanted.error("immutable", "the live object is immutable", "give the new content a new name")
 

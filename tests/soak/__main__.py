@@ -32,6 +32,9 @@ class Soak:
 
     def round(self):
         self.fleet.commit(self.repository.change(self.fleet.live))
+        # What has come back to Git can be created only once its operator has let the old one go.
+        if any("deletionTimestamp" in self.fleet.live[ref]["metadata"] for ref in self.still_there()):
+            self.operate()
         if self.random.random() < 0.3:
             self.edit_by_hand()
         self.pass_with_kill()
@@ -39,8 +42,15 @@ class Soak:
         if self.random.random() < 0.5:
             self.converge()
 
+    def still_there(self):
+        return sorted(self.fleet.live.keys() & self.fleet.desired.keys())
+
+    def operate(self):
+        Simulator(self.admin).settle()
+        self.fleet.accept_all()
+
     def edit_by_hand(self):
-        ref = self.random.choice(sorted(self.fleet.live.keys() & self.fleet.desired.keys()) or [None])
+        ref = self.random.choice(self.still_there() or [None])
         kind, number = ref and ref[0], self.random.randint(1, 30)
         if kind == "NodePool":
             self.admin.patch(*ref, {"spec": {"nodeDrainTimeout": f"{number}s", "tuningConfig": []}})
@@ -53,6 +63,8 @@ class Soak:
         else:
             return
         self.fleet.by_hand(ref)
+        if "deletionTimestamp" in self.fleet.live.get(ref, {}).get("metadata", {}):
+            self.operate()
         self.tally["edits by hand"] += 1
 
     def pass_with_kill(self):
@@ -82,8 +94,7 @@ class Soak:
                 assert self.project.run("approve", result.json["digest"]).code == 0
             else:
                 assert outcome == "waiting", result.out
-                Simulator(self.admin).settle()
-                self.fleet.accept_all()
+                self.operate()
                 # A rollout that a kill or a revert has overtaken is waited for until its start timeout.
                 for seen in self.project.run("status", "-o", "json").json["clusters"][0]["progress"]:
                     if seen["phase"] == "pending":

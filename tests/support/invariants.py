@@ -15,6 +15,8 @@ WHOLE = (
     "ContainerRuntimeConfig",
 )
 PARTIAL = ("NodePool", "KataConfig", "Node")
+# The Machine Config Operator sets this on a KubeletConfig or ContainerRuntimeConfig, and drops all others.
+_IN_PLACE_OF_THE_MARK = "machineconfiguration.openshift.io/mc-name-suffix"
 LEASE = ("Lease", "gitsync", "gitsync")
 RECORD = ("ConfigMap", "gitsync", "gitsync-record")
 
@@ -90,7 +92,13 @@ class Invariants:
         for ref, manifest in self.desired.items():
             assert ref in self.live, f"{ref} is missing"
             assert _matches(self.live[ref], manifest), f"{self.live[ref]} is not as in Git: {manifest}"
-        marked = {ref for ref, obj in self.live.items() if MARK in obj["metadata"].get("annotations", {})}
+        # What only an operator's finalizer keeps has been pruned.
+        kept = {ref: obj["metadata"] for ref, obj in self.live.items()}
+        kept = {
+            ref: meta.get("annotations", {}) for ref, meta in kept.items() if "deletionTimestamp" not in meta
+        }
+        wiped = {ref for ref in self._prunable & kept.keys() if _IN_PLACE_OF_THE_MARK in kept[ref]}
+        marked = wiped | {ref for ref, annotations in kept.items() if MARK in annotations}
         self._prunable = {ref for ref in self.desired if ref[0] in WHOLE}
         assert marked == self._prunable | set(orphans), f"wrongly marked: {marked ^ self._prunable}"
         entries = json.loads(self._admin.get(*RECORD)["data"]["record"]).get("objects", [])

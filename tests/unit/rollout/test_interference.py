@@ -215,3 +215,15 @@ def test_first_kernel_arguments_that_are_taken_back_unseen_are_not_waited_for(tu
     single.finish()
     single.now += timedelta(minutes=20)
     assert (single.finish(), set(single.phases.values())) == (Result.SYNCED, {Phase.DONE})
+
+
+@pytest.mark.parametrize(("argument", "severity"), [("a=1", "warning"), ("a=2", "error")])
+def test_an_object_that_only_a_finalizer_keeps_is_not_passed_over_in_silence(argument, severity):
+    single = started(standalone("a=1"))
+    kept = {"finalizers": ["example.com/slow"], "deletionTimestamp": "2030-01-07T12:00:00Z"}
+    live = single.store.objects[CONFIG]
+    single.store.objects[CONFIG] = live | {"metadata": live["metadata"] | kept}
+    single.commit(standalone(argument))
+    single.sync()
+    assert [(each.rule, each.severity) for each in single.report.findings] == [("being-deleted", severity)]
+    assert single.written == []
