@@ -131,10 +131,11 @@ def resume(settings: Namespace) -> int:
     decision = control.resume(settings.pool, unskip=not settings.cluster)
     code, taken = give(settings, lambda *_: decision, _resumed)
     if not taken:
-        hint = "; a pool that is suspended alone takes --pool"
-        hint += "; to withdraw a skip, leave out --cluster" if settings.cluster else ""
         if settings.pool:
             hint = f" under the name {settings.pool!r}; `gitsync status` lists the pools that are"
+        else:
+            hint = "; a pool that is suspended alone takes --pool"
+            hint += "; to withdraw a skip, leave out --cluster" if settings.cluster else ""
         console.show(f"nothing was suspended{hint}\n")
     return code
 

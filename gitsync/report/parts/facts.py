@@ -11,6 +11,7 @@ from gitsync.model.words import counted, listed
 from gitsync.report.parts.layout import Line, Tone, moment, wrap
 from gitsync.report.parts.schedule import approve_command
 from gitsync.report.parts.verdict import result_tone
+from gitsync.rollout.provenance import origin
 
 
 class Fact(NamedTuple):
@@ -102,7 +103,7 @@ def facts_of(status: Status) -> Iterator[Fact]:
 def background(status: Status) -> Iterator[Fact]:
     now, record, last = status.time, status.record, status.last
     details = {
-        "Source": record and record.source.removesuffix("#."),
+        "Source": record and origin(record.source),
         "Commit": last and f"{(last.revision or '')[:12]} {last.subject}".strip(),
         "Author": last and last.author,
         "When": last and _when(last.time, now),
